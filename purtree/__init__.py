@@ -1,0 +1,126 @@
+"""Decision trees in pure, functional Python: ID3, C4.5 and CART.
+
+>>> import purtree as pt
+>>> tree = pt.id3(pt.examples.weather())
+>>> pt.predict(tree, {"outlook": "sunny", "humidity": "normal"})
+'yes'
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from purtree.errors import DataError, DataWarning
+from purtree.learning.c45 import c45
+from purtree.learning.cart import cart
+from purtree.learning.grower import Recipe
+from purtree.learning.growing import grow
+from purtree.learning.id3 import id3
+from purtree.maths.criteria import (
+    absolute_error,
+    average_gain,
+    entropy,
+    gain_ratio,
+    gini,
+    gini_gain,
+    information_gain,
+    misclassification,
+    squared_error,
+)
+from purtree.values.building import dataset
+from purtree.values.cells import Feature
+from purtree.values.data import Dataset, Finding
+from purtree.values.models import Forest, Learner, Model, Tree
+from purtree.values.nodes import Branch, Leaf, Node, fold, walk
+from purtree.values.predicting import predict, predict_many, probabilities
+from purtree.values.questions import Known, Multiway, Subset, Surrogate, Threshold
+from purtree.values.summaries import Average, Counts, Linear, Term
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Average",
+    "Branch",
+    "Counts",
+    "DataError",
+    "DataWarning",
+    "Dataset",
+    "Feature",
+    "Finding",
+    "Forest",
+    "Known",
+    "Leaf",
+    "Learner",
+    "Linear",
+    "Model",
+    "Multiway",
+    "Node",
+    "Recipe",
+    "Subset",
+    "Surrogate",
+    "Term",
+    "Threshold",
+    "Tree",
+    "absolute_error",
+    "average_gain",
+    "c45",
+    "cart",
+    "dataset",
+    "entropy",
+    "examples",
+    "fit",
+    "fold",
+    "from_json",
+    "gain_ratio",
+    "gini",
+    "gini_gain",
+    "grow",
+    "id3",
+    "information",
+    "information_gain",
+    "load",
+    "misclassification",
+    "predict",
+    "predict_many",
+    "probabilities",
+    "prune",
+    "read_arff",
+    "read_csv",
+    "read_jsonl",
+    "recipes",
+    "save",
+    "squared_error",
+    "thresholds",
+    "to_json",
+    "to_text",
+    "walk",
+]
+
+# All but the core loads on first use. Type checkers see plain imports, because a visible
+# `__getattr__` would make them accept any misspelt name.
+if TYPE_CHECKING:
+    from purtree import examples, information, prune, recipes, thresholds
+    from purtree.edges.loading import from_json, load
+    from purtree.edges.reading.readers import read_arff, read_csv, read_jsonl
+    from purtree.edges.saving import save, to_json
+    from purtree.edges.text import to_text
+    from purtree.selection.fitting import fit
+else:
+    _HOMES = {
+        "edges.loading": ("from_json", "load"),
+        "edges.reading.readers": ("read_arff", "read_csv", "read_jsonl"),
+        "edges.saving": ("save", "to_json"),
+        "edges.text": ("to_text",),
+        "selection.fitting": ("fit",),
+    }
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'purtree' has no attribute {name!r}")
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"purtree.{home}"), name)
+                return globals()[name]
+        return import_module(f"purtree.{name}")
+
+    def __dir__():
+        return __all__

@@ -1,0 +1,88 @@
+"""The commands and their options."""
+
+from argparse import ArgumentParser
+from typing import NoReturn
+
+from purtree import __version__
+from purtree.formats import printable
+
+
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"purtree: error: {printable(message)}. See '{self.prog} --help'.\n")
+
+
+def parser() -> ArgumentParser:
+    top = Parser(prog="purtree", description="Decision trees that you can read.")
+    top.add_argument("--version", action="version", version=f"purtree {__version__}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *, model: bool = False) -> ArgumentParser:
+        made = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        if model:
+            made.add_argument("model", metavar="MODEL", help="a file that 'purtree fit -o' saved")
+        return made
+
+    command("demo", "print a tree of a built-in table")
+
+    fit = command("fit", "learn a tree from a table, and print it")
+    _training(fit)
+    fit.add_argument("-o", "--output", metavar="MODEL", help="save the model here")
+
+    predict = command("predict", "add a prediction to each row of a table", model=True)
+    predict.add_argument("data", metavar="DATA", nargs="?", default="-", help=DATA)
+    predict.add_argument("--probabilities", action="store_true", help="add one for each class")
+    predict.add_argument("--format", choices=["csv", "jsonl"], default="csv", help="of the output")
+    _output_name(predict)
+    _output(predict)
+    _reading(predict)
+
+    command("show", "print a saved model", model=True)
+    return top
+
+
+DATA = "a .csv, .tsv, .arff or .jsonl file, which may end in .gz; or - for standard input"
+
+
+def _output(command: ArgumentParser) -> None:
+    command.add_argument("-o", "--output", metavar="FILE", help="write here, not to the screen")
+
+
+def _output_name(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--column", default="prediction", metavar="NAME", help="the name of the added column"
+    )
+
+
+def _reading(command: ArgumentParser) -> None:
+    add = command.add_argument_group("reading the file").add_argument
+    add("--input-format", choices=["csv", "arff", "jsonl"], help="if its name does not tell")
+    add("--delimiter", metavar="CHARACTER", help="between cells, if not , ; | or tab")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--encoding", help="if not UTF-8")
+    add("--missing", action="append", metavar="TEXT", help="marks a gap, in place of the usual")
+    add("--skip", metavar="LINES", help="N for the first N lines, or [M,N] for lines M and N")
+
+
+def _table(command: ArgumentParser) -> None:
+    command.add_argument("data", metavar="DATA", help=DATA)
+    add = command.add_argument_group("columns", "Repeat an option to name more.").add_argument
+    add("--target", action="append", metavar="NAME", help="the column to predict")
+    add("--task", choices=["classification", "regression"], help="by default, guessed")
+    add("--weights", metavar="NAME", help="the column of row weights")
+    add("--groups", metavar="NAME", help="rows that share this column's value stay together")
+    for role, meaning in ("numeric", "read as numbers"), ("categorical", "read as categories"):
+        add(f"--{role}", action="append", default=[], metavar="NAME", help=meaning)
+    add("--ignore", action="append", default=[], metavar="NAME", help="leave out")
+    _reading(command)
+
+
+def _training(command: ArgumentParser) -> None:
+    _table(command)
+    add = command.add_argument_group("learning").add_argument
+    add("--algorithm", choices=["id3", "c45", "cart"], help="by default, a tuned tree")
+    add("--max-depth", type=int, metavar="N")
+    add("--max-leaf-nodes", type=int, metavar="N")
+    add("--class-weight", metavar="WEIGHTS", help="balanced, or costs such as yes=5,no=1")
+    add("--seed", type=int, default=0, metavar="N")
+    add("--jobs", type=int, default=1, metavar="N", help="processes to work in")

@@ -1,0 +1,11 @@
+"""`purtree demo`."""
+
+from argparse import Namespace
+
+from purtree import examples, fit
+from purtree.cli.terminal import notice
+
+
+def run(options: Namespace) -> None:
+    print(fit(examples.iris()))
+    notice("that was Fisher's irises. For your own table: purtree fit DATA.csv --target NAME")

@@ -1,0 +1,76 @@
+"""From a command's options to the table that they name."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+from purtree.edges.reading import arff, delimited, json_lines
+from purtree.edges.reading.readers import read_arff, read_csv, read_jsonl
+from purtree.edges.reading.sources import Sheet, Source, lines_of
+from purtree.errors import DataError, some
+from purtree.values.data import Dataset
+from purtree.values.models import Model
+
+READERS: dict[str, Callable[..., Dataset]] = {
+    "csv": read_csv,
+    "arff": read_arff,
+    "jsonl": read_jsonl,
+}
+ROLES = "target", "task", "weights", "groups", "numeric", "categorical", "ignore"
+CSV_ONLY = "delimiter", "decimal", "missing", "skip"
+BATCH = 2000  # Rows held at a time while streaming.
+
+
+def read(options: Namespace, like: Model | None = None) -> Dataset:
+    roles = {role: value for role in ROLES if (value := getattr(options, role, None))}
+    reader = READERS[_format(options)]
+    return reader(
+        _source(options), like=like, encoding=options.encoding, **_dialect(options), **roles
+    )
+
+
+def read_labelled(options: Namespace) -> Dataset:
+    data = read(options)
+    if not data.targets:
+        columns = some([feature.name for feature in data.features], 30)
+        raise DataError(f"Name the column to predict with --target. The columns are {columns}.")
+    return data
+
+
+def stream(options: Namespace, wanted: Collection[str]) -> Iterator[Sheet]:
+    """The table a batch at a time, however long it is."""
+    lines, kind = lines_of(_source(options), options.encoding, limited=False), _format(options)
+    layout = {
+        key: value for key, value in _dialect(options).items() if key in ("delimiter", "skip")
+    }
+    if kind == "csv":
+        return delimited.sheets(lines, wanted=wanted, size=BATCH, **layout)
+    return (arff if kind == "arff" else json_lines).sheets(lines, BATCH)  # type: ignore[no-any-return]
+
+
+def _source(options: Namespace) -> Source:
+    if options.data == "-" and sys.stdin.isatty():
+        raise DataError("Name a file of rows, or pipe one in.")
+    return sys.stdin.buffer if options.data == "-" else str(options.data)
+
+
+def _format(options: Namespace) -> str:
+    ending = options.data.lower().removesuffix(".gz").rpartition(".")[2]
+    named = {"arff": "arff", "jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl"}
+    return str(options.input_format or named.get(ending, "csv"))
+
+
+def _dialect(options: Namespace) -> dict[str, Any]:
+    given = {key: value for key in CSV_ONLY if (value := getattr(options, key)) is not None}
+    if given and _format(options) != "csv":
+        raise DataError(f"--{min(given)} is only for delimited text, such as CSV.")
+    if (text := given.get("skip")) is not None:
+        try:
+            numbers = [int(each) for each in text.strip("[]").split(",")]
+        except ValueError:
+            raise DataError(
+                f"--skip takes a number, or a list such as [2,17], not {text!r}."
+            ) from None
+        given["skip"] = numbers if "[" in text or "," in text else numbers[0]
+    return given

@@ -1,0 +1,223 @@
+"""Reading a model back from JSON. Nothing in a file is trusted, and nothing in it is run."""
+
+import json
+import os
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
+from math import fsum, isfinite
+from typing import Any, TypeVar, cast
+
+from purtree.edges.files import Path, path_of
+from purtree.edges.saving import LARGEST_FILE, VERSION
+from purtree.errors import DataError
+from purtree.values.cells import KINDS, Feature, Level
+from purtree.values.models import Forest, Model, Training, Tree, Tuning
+from purtree.values.nodes import Branch, Gaps, Leaf, Node
+from purtree.values.questions import Known, Multiway, Subset, Surrogate, Test, Threshold
+from purtree.values.routing import vocabulary
+from purtree.values.summaries import Average, Counts, Linear, Summary, Term
+
+T = TypeVar("T")
+
+
+def load(path: Path) -> Any:
+    """The `Tree` or `Forest` in a file that `save` wrote."""
+    with open(path_of(path), "rb") as file:
+        too_large = os.fstat(file.fileno()).st_size > LARGEST_FILE
+        content = b"" if too_large else b"".join(islice(iter(partial(file.read, 2**20), b""), 513))
+    if too_large or len(content) > LARGEST_FILE:
+        raise DataError(f"{path} is over 512 MB, the limit for a model file.")
+    try:
+        return from_json(content)
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
+
+
+def from_json(text: str | bytes) -> Any:
+    """The `Tree` or `Forest` that `to_json` gave this text for."""
+    try:
+        document = json.loads(text, parse_constant=_refuse_constant)
+    except (ValueError, RecursionError, TypeError) as error:
+        raise DataError(
+            f"This is not a purtree model, or it is damaged or cut short ({error})."
+        ) from None
+    if not isinstance(document, dict) or document.get("format") != "purtree":
+        raise DataError('This is not a purtree model: it lacks "format": "purtree".')
+    version = document.get("version")
+    if type(version) is int and version > VERSION:
+        raise DataError(
+            f"This model is in format version {version}, from a later purtree. This one reads up "
+            f"to version {VERSION}: upgrade it."
+        )
+    try:
+        _need(type(version) is int and version == VERSION, "its version is unknown")
+        return _model(document)
+    except KeyError as error:
+        raise DataError(f"This model is damaged: it lacks {error}.") from None
+    except (ValueError, TypeError, OverflowError) as error:
+        raise DataError(f"This model is damaged: {error}.") from None
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"it holds {name}")
+
+
+def _need(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise ValueError(otherwise)
+
+
+def _of(kind: type[T], value: Any) -> T:
+    if type(value) is not kind:
+        raise ValueError(f"it has a {type(value).__name__} in place of a {kind.__name__}")
+    return value
+
+
+def _numbers(values: Any, length: int, *, signed: bool = True) -> tuple[float, ...]:
+    _need(len(_of(list, values)) == length, "a list of numbers has the wrong length")
+    for value in values:
+        if type(value) not in (int, float) or not isfinite(value) or (value < 0 and not signed):
+            raise ValueError(f"it has {value!r:.30} in place of a proper number")
+    return tuple(values)
+
+
+def _number(value: Any, *, signed: bool = True) -> float:
+    return _numbers([value], 1, signed=signed)[0]
+
+
+def _levels(values: Any) -> tuple[Level, ...]:
+    kinds = {KINDS.get(type(value)) for value in _of(list, values)}
+    _need(len(kinds) <= 1 and None not in kinds, "some levels or classes are not of one type")
+    _need(len(set(values)) == len(values), "a level or class is repeated")
+    return tuple(_numbers(values, len(values)) if kinds == {"number"} else values)
+
+
+def _model(document: dict[str, Any]) -> Model:
+    features = tuple(
+        Feature(_of(str, each["name"]), None if each["levels"] is None else _levels(each["levels"]))
+        for each in _of(list, document["features"])
+    )
+    _need(len({each.name for each in features}) == len(features), "a feature is repeated")
+    classes, costs = _levels(document["classes"]), document["class_weights"]
+    targets = tuple(_of(str, name) for name in _of(list, document["targets"]))
+    _need(len(targets) == 1 or (targets and not classes), "it has the wrong number of targets")
+    costs = _numbers(costs, len(classes) if costs else 0, signed=False)
+    _need(all(costs), "a class weight is zero")
+    nodes = NodeReader(features, classes, targets)
+    trees = [
+        Tree(nodes.root(each["nodes"]), features, classes, targets, costs, *_facts(each, nodes))
+        for each in _of(list, document["trees"])
+    ]
+    if document["kind"] == "tree" and len(trees) == 1:
+        return trees[0]
+    _need(document["kind"] == "forest" and trees, "it is neither one tree nor a forest")
+    score = document["oob_score"]
+    return Forest(trees, None if score is None else _number(score))
+
+
+def _facts(entry: dict[str, Any], nodes: "NodeReader") -> tuple[Tuning | None, Training]:
+    facts, tuning = entry["training"], entry["tuning"]
+    ranges = tuple(
+        (nodes.numeric(name), _number(low), _number(high))
+        for name, low, high in _of(list, facts["ranges"])
+    )
+    _need(_number(facts["mean_weight"]) > 0, "its mean weight is not above zero")
+    if tuning is not None:
+        method, metric = _of(str, tuning["method"]), _of(str, tuning["metric"])
+        tuning = Tuning(method, _of(int, tuning["folds"]), metric, _number(tuning["score"]))
+    return tuning, Training(_of(str, facts["criterion"]), facts["mean_weight"], ranges)
+
+
+class NodeReader:
+    """Reads nodes, and checks that they suit the model's features and classes."""
+
+    def __init__(
+        self, features: Sequence[Feature], classes: Sequence[Level], targets: Sequence[str]
+    ) -> None:
+        self.known, self.classes, self.targets = vocabulary(features), classes, targets
+
+    def root(self, entries: Any) -> Node:
+        # Built from the end, with each node used up by its parent, so no cycle can form.
+        orphans: dict[int, Node] = {}
+        for index in reversed(range(len(_of(list, entries)))):
+            entry = _of(dict, entries[index])
+            if "test" not in entry:
+                _need("children" not in entry, f"node {index} has children but no test")
+                orphans[index] = Leaf(self.summary(entry))
+                continue
+            test, places = self.test(entry), _of(list, entry["children"])
+            children = [orphans.pop(place) for place in places if _of(int, place) in orphans]
+            if not len(children) == len(places) == test.arity > 0:
+                raise ValueError(f"the children of node {index} are missing, shared or cyclic")
+            orphans[index] = Branch(self.summary(entry), test, children, self.gaps(entry, test))
+        _need(list(orphans) == [0], "its nodes do not form one tree")
+        return orphans[0]
+
+    def numeric(self, name: Any) -> str:
+        _need(self.known.get(name, ()) is None, "it tests a number that is not a numeric feature")
+        return _of(str, name)
+
+    def levels(self, name: Any, values: Any) -> tuple[Level, ...]:
+        known, levels = self.known.get(name), _levels(values)
+        _need(known is not None and known.issuperset(levels), "it tests a level that is unknown")
+        return levels
+
+    def test(self, entry: dict[str, Any]) -> Test:
+        name = entry["feature"]
+        match entry["test"]:
+            case "threshold":
+                value, between = _number(entry["value"]), entry["between"]
+                if between is not None:
+                    low, high = between = _numbers(between, 2)
+                    _need(low <= value < high, "a threshold is not between its neighbours")
+                return Threshold(self.numeric(name), value, between)
+            case "known":
+                return Known(self.numeric(name))
+            case "subset":
+                test = Subset(
+                    name, self.levels(name, entry["left"]), self.levels(name, entry["right"])
+                )
+                _need(test.left.isdisjoint(test.right), "a level goes both ways")
+                return test
+            case "multiway":
+                return Multiway(name, self.levels(name, entry["levels"]))
+        raise ValueError("it has an unknown kind of test")
+
+    def gaps(self, entry: dict[str, Any], test: Test) -> Gaps:
+        gaps = entry["gaps"]
+        if type(gaps) is list:
+            _need(test.arity == 2, "a many-way branch has surrogates")
+            return tuple(map(self.surrogate, gaps))
+        is_child = type(gaps) is int and 0 <= gaps < test.arity
+        _need(is_child or gaps in ("heavier", "spread"), "it has an unknown rule for gaps")
+        return cast(Gaps, gaps)
+
+    def surrogate(self, entry: dict[str, Any]) -> Surrogate:
+        test = self.test(entry)
+        if not isinstance(test, Threshold | Subset):
+            raise ValueError("a surrogate is neither a threshold nor a subset")
+        return Surrogate(test, _of(bool, entry["flipped"]), _number(entry["agreement"]))
+
+    def summary(self, entry: dict[str, Any]) -> Summary:
+        impurity, answer = _number(entry["impurity"]), entry.get("answer")
+        if self.classes:
+            counts = _numbers(entry["counts"], len(self.classes), signed=False)
+            _need(isfinite(fsum(counts)), "its counts are too large")
+            if answer is not None:
+                answer = _numbers(answer, len(counts), signed=False)
+                _need(abs(fsum(answer) - 1) < 1e-6, "some probabilities do not add up to 1")
+            return Counts(counts, impurity, answer)
+        if answer is not None:
+            _need(len(_of(list, answer)) == len(self.targets), "an answer has the wrong length")
+            answer = tuple(self.linear(a) if type(a) is dict else _number(a) for a in answer)
+        weight = _number(entry["weight"], signed=False)
+        return Average(weight, _numbers(entry["mean"], len(self.targets)), impurity, answer)
+
+    def linear(self, entry: dict[str, Any]) -> Linear:
+        terms = tuple(
+            Term(self.numeric(term["feature"]), _number(term["slope"]), _number(term["centre"]))
+            for term in _of(list, entry["terms"])
+        )
+        _need(terms, "an equation has no terms")
+        return Linear(_number(entry["base"]), terms)

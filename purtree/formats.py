@@ -1,0 +1,78 @@
+"""Numbers, names and tables as text for people."""
+
+from collections.abc import Iterable, Sequence
+from itertools import count
+from unicodedata import combining, east_asian_width
+
+
+def figure(number: float, digits: int = 4) -> str:
+    """A number to about so many digits, with no exponent unless it is tiny or vast.
+
+    >>> figure(2.0), figure(0.123456), figure(123456.7), figure(1.5e-9)
+    ('2', '0.1235', '123457', '1.5e-09')
+    """
+    if 10**digits - 0.5 <= abs(number) < 1e16 or isinstance(number, int):
+        return str(round(number))
+    return f"{number:.{digits}g}"
+
+
+def percent(share: float) -> str:
+    """Never 100% for less than all, nor 0% for more than none.
+
+    >>> percent(0.5), percent(0.996), percent(0.99999), percent(1)
+    ('50%', '99.6%', '>99.9%', '100%')
+    """
+    if 0.005 < share < 0.995 or not 1e-12 < share < 1 - 1e-12:
+        return f"{share:.0%}"
+    return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
+
+
+def printable(text: str) -> str:
+    r"""Text with its control characters escaped, so that it cannot act on a terminal.
+
+    >>> print(printable("a\nb\x1b 好"))
+    a\nb\x1b 好
+    """
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def word(value: object) -> str:
+    """A name, level or label; in quotes, if it could be mistaken for part of the sentence."""
+    text = str(value)
+    is_unclear = not text or text != text.strip() or text == "missing" or set(text) & set(",{}")
+    return printable(repr(text) if is_unclear else text)
+
+
+def plural(number: float, noun: str, nouns: str = "") -> str:
+    """A number of things.
+
+    >>> plural(1, "row"), plural(1200.0, "row"), plural(2.5, "leaf", "leaves")
+    ('1 row', '1,200 rows', '2.5 leaves')
+    """
+    return f"{number:,}".removesuffix(".0") + " " + (noun if number == 1 else nouns or noun + "s")
+
+
+def display_width(text: str) -> int:
+    """The columns that text takes up: two for a Chinese character, none for an accent."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def table(rows: Iterable[Sequence[str]], left: int = 1) -> str:
+    """Aligned columns: the first `left` of them to the left, and the rest to the right.
+
+    >>> print(table([["name", "n"], ["a", "10"]]))
+    name   n
+    a     10
+    """
+    lines = list(rows)
+    widths = [max(map(display_width, column)) for column in zip(*lines)]
+
+    def padded(column: int, text: str) -> str:
+        padding = " " * (widths[column] - display_width(text))
+        return text + padding if column < left else padding + text
+
+    return "\n".join("  ".join(map(padded, count(), line)).rstrip() for line in lines)

@@ -1,0 +1,1 @@
+"""Learning: the one recursive generator, its three recipes, and the pruners."""

@@ -1,0 +1,61 @@
+"""`grow`: run the grower on a dataset with a recipe, and make a `Tree` of the result."""
+
+from attrs import evolve
+
+from purtree.errors import DataError
+from purtree.learning.drivers import best_first, depth_first
+from purtree.learning.grower import Growing, Recipe, node
+from purtree.learning.validation import Validation, vetted
+from purtree.search.rows import Rows
+from purtree.search.table import Table, name_of
+from purtree.values.data import Dataset, mean_weight
+from purtree.values.models import Training, Tree
+from purtree.values.nodes import Branch, Leaf, Node, walk
+
+
+def grow(data: Dataset, recipe: Recipe) -> Tree:
+    """The tree that a recipe grows on the data."""
+    rows = root_rows(data, recipe)
+    return with_ranges(grow_on(rows, recipe), rows.table)
+
+
+def root_rows(data: Dataset, recipe: Recipe) -> Rows:
+    if not isinstance(recipe, Recipe):
+        raise DataError(f"Expected a Recipe, such as recipes.cart(), not {recipe!r:.60}.")
+    return recipe.hold(data)
+
+
+def grow_on(rows: Rows, recipe: Recipe) -> Tree:
+    """The same for rows that are already held, which lets many trees share one encoding."""
+    growing, limit = start(rows, recipe), recipe.max_leaf_nodes
+    tree = tree_of(
+        rows.table, depth_first(growing) if limit is None else best_first(growing, limit)
+    )
+    return recipe.finish(tree) if recipe.finish else tree
+
+
+def start(rows: Rows, recipe: Recipe) -> Growing:
+    """The root's generator, ready for a driver."""
+    if recipe.validation is None:
+        return node(rows, recipe)
+    validation = Validation(tree_of(rows.table, Leaf(rows.summary)), recipe.validation)
+    return vetted(node(rows, recipe), validation, validation.everyone)
+
+
+def tree_of(table: Table, root: Node) -> Tree:
+    data = table.data
+    training = Training(name_of(table.search.criterion), mean_weight(data))
+    return Tree(
+        root, data.features, data.classes, data.targets, table.class_weights, None, training
+    )
+
+
+def with_ranges(tree: Tree, table: Table) -> Tree:
+    """The tree with a note of the training range of each numeric feature that it tests."""
+    tested = {each.test.feature for each in walk(tree) if isinstance(each, Branch)}
+    ranges = tuple(
+        (name, *table.range_of(column))
+        for column, name in enumerate(table.names)
+        if name in tested and table.is_numeric[column]
+    )
+    return evolve(tree, training=evolve(tree.training, ranges=ranges))

@@ -1,0 +1,171 @@
+"""How mixed a node is (impurities, lower is purer) and how good a split is (scores).
+
+Each is a plain function, and a function of your own goes wherever one of these does.
+Logarithms are base 2. Sums use `fsum`, so that no result depends on the order of its terms.
+"""
+
+from collections.abc import Callable, Sequence
+from math import fsum, log2
+
+from purtree.maths.averages import mean, median
+
+ClassCounts = Sequence[float]
+"""The weight of each class in a node."""
+
+Impurity = Callable[[ClassCounts], float]
+Loss = Callable[[Sequence[float], Sequence[float]], float]
+"""The impurity of numbers: a function of the values and their weights."""
+
+Criterion = Impurity | Loss
+Score = Callable[[Sequence[ClassCounts]], float]
+"""The merit of a split: a function of the class counts in each of its branches."""
+
+
+def shares(counts: ClassCounts) -> list[float]:
+    """Each count as a share of their total, or all zeros if that is zero.
+
+    >>> shares([3, 1]), shares([0, 0])
+    ([0.75, 0.25], [0.0, 0.0])
+    """
+    total = fsum(counts) or 1
+    return [count / total for count in counts]
+
+
+def entropy(counts: ClassCounts) -> float:
+    """The bits needed, on average, to tell the class of one draw.
+
+    H = -sum(p * log2(p)), where p = count / total (Shannon, 1948). An empty node is pure.
+
+    >>> entropy([1, 1]), entropy([4, 0]), round(entropy([9, 5]), 3)
+    (1.0, 0.0, 0.94)
+    """
+    return 0.0 - fsum([p * log2(p) for p in shares(counts) if p > 0])
+
+
+def gini(counts: ClassCounts) -> float:
+    """The chance that two independent draws differ in class.
+
+    G = sum(p * (1 - p)) = 1 - sum(p**2) (Breiman et al., 1984). An empty node is pure.
+
+    >>> gini([3, 1]), gini([4, 0]), gini([])
+    (0.375, 0.0, 0.0)
+    """
+    return fsum([p * (1 - p) for p in shares(counts)])
+
+
+def misclassification(counts: ClassCounts) -> float:
+    """The error rate of always guessing the commonest class.
+
+    E = 1 - max(p) (Breiman et al., 1984). An empty node is pure.
+
+    >>> misclassification([3, 1]), misclassification([0, 0])
+    (0.25, 0.0)
+    """
+    return 1 - max(shares(counts)) if any(counts) else 0.0
+
+
+def squared_error(values: Sequence[float], weights: Sequence[float] | None = None) -> float:
+    """The variance: the mean squared distance from the mean.
+
+    V = sum(w * (y - mean)**2) / sum(w) (Breiman et al., 1984, chapter 8).
+
+    >>> squared_error([1, 3], [1, 1]), squared_error([0, 4], [3, 1])
+    (1.0, 3.0)
+    """
+    centre = mean(values, weights)
+    return mean([(value - centre) * (value - centre) for value in values], weights)
+
+
+def absolute_error(values: Sequence[float], weights: Sequence[float] | None = None) -> float:
+    """The mean distance from the median, which one wild value moves less than the variance.
+
+    A = sum(w * |y - median|) / sum(w) (Breiman et al., 1984, section 8.11).
+
+    >>> absolute_error([1, 2, 9], [1, 1, 2])
+    3.75
+    """
+    centre = median(values, weights)
+    return mean([abs(value - centre) for value in values], weights)
+
+
+def remaining(impurity: Impurity, branches: Sequence[ClassCounts]) -> float:
+    """The impurity left after a split: that of each branch, weighted by its size.
+
+    >>> remaining(gini, [[2, 0], [1, 1]])
+    0.25
+    """
+    sizes = shares([fsum(counts) for counts in branches])
+    return fsum([size * impurity(counts) for size, counts in zip(sizes, branches) if size])
+
+
+def decrease(impurity: Impurity, branches: Sequence[ClassCounts]) -> float:
+    """How much a split lowers an impurity: the parent's, less what remains.
+
+    >>> decrease(misclassification, [[2, 0], [0, 2]])
+    0.5
+    """
+    parent = [fsum(of_one_class) for of_one_class in zip(*branches)]
+    # Only rounding can take a concave impurity's decrease below zero.
+    return max(0.0, impurity(parent) - remaining(impurity, branches))
+
+
+def information_gain(branches: Sequence[ClassCounts]) -> float:
+    """The bits that a split tells about the class: ID3's score.
+
+    Gain = H(D) - sum(|Dv| / |D| * H(Dv)) over the branches v (Quinlan, 1986).
+
+    >>> round(information_gain([[2, 3], [4, 0], [3, 2]]), 4)
+    0.2467
+    """
+    return decrease(entropy, branches)
+
+
+def split_information(branches: Sequence[ClassCounts]) -> float:
+    """The bits needed to tell which branch a row takes, whatever its class.
+
+    SplitInfo = -sum(|Dv| / |D| * log2(|Dv| / |D|)) (Quinlan, 1993).
+
+    >>> round(split_information([[2, 3], [4, 0], [3, 2]]), 4)
+    1.5774
+    """
+    return entropy([fsum(counts) for counts in branches])
+
+
+def gain_ratio(branches: Sequence[ClassCounts]) -> float:
+    """The gain per bit of split information, which reins in many-way splits: C4.5's score.
+
+    Ratio = Gain / SplitInfo (Quinlan, 1993), or 0 if all rows take one branch.
+
+    >>> round(gain_ratio([[2, 3], [4, 0], [3, 2]]), 4), gain_ratio([[2, 3], [0, 0]])
+    (0.1564, 0.0)
+    """
+    bits = split_information(branches)
+    return information_gain(branches) / bits if bits else 0.0
+
+
+def average_gain(branches: Sequence[ClassCounts]) -> float:
+    """The gain per branch, another way to rein in many-way splits.
+
+    AverageGain = Gain / number of branches (Wang and Jiang, 2007).
+
+    >>> round(average_gain([[2, 3], [4, 0], [3, 2]]), 4)
+    0.0822
+    """
+    return information_gain(branches) / len(branches) if branches else 0.0
+
+
+def gini_gain(branches: Sequence[ClassCounts]) -> float:
+    """How much a split lowers Gini impurity: CART's score.
+
+    GiniGain = G(D) - sum(|Dv| / |D| * G(Dv)) (Breiman et al., 1984).
+
+    >>> gini_gain([[2, 0], [0, 2]])
+    0.5
+    """
+    return decrease(gini, branches)
+
+
+Functions = tuple[Callable[..., float], ...]
+IMPURITIES: Functions = (entropy, gini, misclassification)
+LOSSES: Functions = (squared_error, absolute_error)
+SCORES: Functions = (information_gain, gain_ratio, average_gain, gini_gain)

@@ -1,0 +1,68 @@
+"""Least squares that copes with collinear inputs, constant inputs and too few rows."""
+
+from collections.abc import Sequence
+from math import fsum
+from operator import mul
+
+Matrix = list[list[float]]
+
+NEGLIGIBLE = 1e-10  # An input with less than this share of itself left is collinear.
+ROUNDING = 1e-14  # Less than this share of the target is not worth explaining.
+
+
+def dot(a: Sequence[float], b: Sequence[float]) -> float:
+    return fsum(map(mul, a, b))
+
+
+def cross_products(columns: Sequence[Sequence[float]], weights: Sequence[float] | None) -> Matrix:
+    """sum(w * a * b) for every two columns a and b.
+
+    >>> cross_products([[1, 1], [2, 3]], None)
+    [[2.0, 5.0], [5.0, 13.0]]
+    """
+    weighted = columns if weights is None else [list(map(mul, each, weights)) for each in columns]
+    lower = [[dot(a, b) for b in columns[: i + 1]] for i, a in enumerate(weighted)]
+    return [row + [below[i] for below in lower[i + 1 :]] for i, row in enumerate(lower)]
+
+
+def forward_selection(products: Matrix, most_inputs: int) -> tuple[float, dict[int, float]]:
+    """The residual sum of squares, and the coefficients by column, of a least-squares fit.
+
+    `products` are the `cross_products` of a column of ones, the inputs, and last the target.
+    This is Gaussian elimination on the normal equations, which takes as its next pivot the
+    input that explains most of what is left. An input that adds nothing to those already
+    taken, being constant or collinear with them, is never taken.
+
+    >>> ones, x, twice_x, y = [1, 1, 1], [0, 1, 2], [0, 2, 4], [1, 4, 7]
+    >>> forward_selection(cross_products([ones, x, twice_x, y], None), 2)
+    (0.0, {1: 3.0, 0: 1.0})
+    """
+    target = len(products) - 1
+    unexplained = [row[i] for i, row in enumerate(products)]
+    with_target = list(products[target])
+    waiting = set(range(1, target))
+    taken: list[tuple[int, list[float]]] = []
+    # For each column, the multiple of each pivot row so far that was subtracted from it.
+    multiples: Matrix = [[] for _ in products]
+    pivot, floor = 0, 0.0
+    while True:
+        earlier = [row[pivot] for _, row in taken]
+        row = [value - dot(earlier, done) for value, done in zip(products[pivot], multiples)]
+        for column, value in enumerate(row):
+            multiple = value / row[pivot]
+            multiples[column].append(multiple)
+            unexplained[column] -= multiple * value
+            with_target[column] -= multiple * row[target]
+        floor = floor or ROUNDING * unexplained[target]
+        taken.append((pivot, row))
+        waiting = {i for i in waiting if unexplained[i] > NEGLIGIBLE * products[i][i]} - {pivot}
+        explains = {i: with_target[i] ** 2 / unexplained[i] for i in sorted(waiting)}
+        most = max(explains.values(), default=0.0)
+        if len(taken) > most_inputs or most <= floor or unexplained[target] <= floor:
+            break
+        pivot = next(i for i, amount in explains.items() if amount >= most * (1 - NEGLIGIBLE))
+    coefficients: dict[int, float] = {}
+    for pivot, row in reversed(taken):
+        known = fsum([row[column] * value for column, value in coefficients.items()])
+        coefficients[pivot] = (row[target] - known) / row[pivot]
+    return max(0.0, unexplained[target]), coefficients

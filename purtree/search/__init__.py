@@ -1,0 +1,1 @@
+"""Search: the best split of one node. It knows nothing of recursion or stopping."""

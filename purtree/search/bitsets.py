@@ -1,0 +1,197 @@
+"""The bit-set search: a node's rows as the bits of an `int`, so a class count is a `bit_count`.
+
+It finds exactly the split that the sweep would, for Gini and entropy on unweighted rows.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
+from itertools import compress
+from operator import mul, or_
+
+from purtree.maths.criteria import entropy, gini
+from purtree.search.bounds import Cut, Node, Track, cuts_of_many, cuts_of_two
+from purtree.search.frames import Frame
+from purtree.search.keys import Encoding
+from purtree.search.rows import Division, Rows, Split
+from purtree.search.subsets import Group, Parting, best_parting, subset_test, tally
+from purtree.search.sweep import Sweep
+from purtree.search.table import Search, Table
+from purtree.values.cells import Cell
+from purtree.values.data import pick
+from purtree.values.nodes import Gaps
+from purtree.values.questions import Known, Test, Threshold
+
+MOST_CLASSES = 64
+SMALLEST_TO_REPACK = 1000  # Rows in a frame. Shorter integers would be no quicker.
+SPARSEST = 10  # A node gets a frame of its own when it holds under one in so many of its frame.
+
+Found = tuple[int, float, Callable[[], Split]]
+"""A column's place among those searched, its best gain, and how to make that split."""
+
+
+def hold(table: Table) -> Rows:
+    """All rows of a table as a root, held for the quickest search that can serve it."""
+    search = table.search
+    suits_bit_sets = (
+        search.criterion in (gini, entropy)
+        and search == Search(search.criterion, least_rows=search.least_rows)
+        and table.data.weights is None
+        and len(table.data.classes) <= MOST_CLASSES
+    )
+    if not suits_bit_sets:
+        return Sweep.of(table)
+    frame = Frame(Encoding(table), range(table.data.size))
+    return BitSet.filling(frame)
+
+
+class BitSet(Rows):
+    __slots__ = ("classes", "counts", "frame", "rows")
+
+    def __init__(
+        self, frame: Frame, rows: int, classes: dict[int, int], path: tuple[int, ...] = ()
+    ) -> None:
+        """`classes` are sets of rows by class number, of which this node's are a part."""
+        self.frame, self.rows, self.path = frame, rows, path
+        self.table = table = frame.encoding.table
+        self.classes = {
+            label: ours for label, members in classes.items() if (ours := rows & members)
+        }
+        self.counts = list(map(int.bit_count, self.classes.values()))
+        every_count = [0] * len(table.costs)
+        for label, count in zip(self.classes, self.counts):
+            every_count[label] = count
+        self.summary, self.weight = table.summarise(tuple(every_count))
+        self.size, self.is_pure = sum(self.counts), len(self.counts) <= 1
+
+    @classmethod
+    def filling(cls, frame: Frame) -> "BitSet":
+        return cls(frame, frame.everything, frame.by_code(0))
+
+    def take(self, indices: Sequence[int]) -> "BitSet":
+        frame = self.frame
+        if len(set(indices)) < len(indices):  # A new frame over the same records repeats them.
+            return self.filling(Frame(frame.encoding, indices))
+        return BitSet(frame, frame.rows_at(indices), frame.by_code(0))
+
+    def best_splits(self, columns: Sequence[int], *, ties: bool = False) -> list[Split]:
+        if self.frame.size > max(SMALLEST_TO_REPACK, SPARSEST * self.size):
+            self._repack()
+        table = self.table
+        node = Node(
+            self.frame,
+            list(self.classes.values()),
+            self.counts,
+            pick(table.costs, list(self.classes)),
+            self.weight * self.summary.impurity,
+            self.weight * table.search.tolerance,
+        )
+        tracks, found = self._survey(node, columns)
+        if len(self.counts) == 2:
+            cuts: list[Cut] | None = cuts_of_two(node, tracks, ties)
+        else:
+            cuts = cuts_of_many(node, tracks, ties, self._budget(len(tracks)))
+        if cuts is None:  # The bounds cut too little here, so the sweep takes over from here down.
+            swept = Sweep(table, self.frame.ids_of(self.rows), None, self.path)
+            return swept.best_splits(columns, ties=ties)
+        return self._leaders(cuts, found, node.tie, ties)
+
+    def _repack(self) -> None:
+        self.frame = frame = Frame(self.frame.encoding, self.frame.ids_of(self.rows))
+        self.rows, self.classes = frame.everything, frame.by_code(0)
+
+    def _budget(self, tracks: int) -> int:
+        """About how many cuts can be judged in the time that the sweep would take, both in µs."""
+        by_sweep = tracks * (12 + 0.3 * self.size)
+        by_cut = 2 + len(self.counts) * (0.15 + self.frame.size / 10_000)
+        return 100 + int(by_sweep / by_cut)
+
+    def _survey(self, node: Node, columns: Sequence[int]) -> tuple[list[Track], list[Found]]:
+        """The tracks to search for thresholds, and the splits that need no such search."""
+        rows, keys, is_numeric = self.rows, self.frame.encoding.keys, self.table.is_numeric
+        tracks: list[Track] = []
+        found: list[Found] = []
+        for rank, column in enumerate(columns):
+            place = keys[column].codes_at
+            if not is_numeric[column]:
+                found += self._by_levels(node, rank, column)
+            elif place is None or not (gaps := rows & self.frame.by_code(place).get(1, 0)):
+                tracks.append((rank, column, rows, 0))
+            elif gaps != rows:
+                tracks += (rank, column, rows ^ gaps, gaps), (rank, column, rows ^ gaps, 0)
+                found += self._by_presence(node, rank, column, gaps)
+        return tracks, found
+
+    def _group(self, node: Node, level: Cell, rows: int) -> Group:
+        counts = [(rows & members).bit_count() for members in node.classes]
+        return Group(level, sum(counts), list(map(mul, counts, node.costs)))
+
+    def _by_presence(self, node: Node, rank: int, column: int, gaps: int) -> Iterator[Found]:
+        known = self.rows ^ gaps
+        groups = self._group(node, True, known), self._group(node, None, gaps)
+        if parting := best_parting(self.table, groups, node.tie):
+            test = Known(self.table.names[column])
+            yield rank, parting[0], partial(self._split, column, test, parting[0], 1, known)
+
+    def _by_levels(self, node: Node, rank: int, column: int) -> Iterator[Found]:
+        table, frame = self.table, self.frame
+        place = frame.encoding.keys[column].codes_at
+        if place is None:
+            masks, groups = None, tally(table, column, frame.ids_of(self.rows), None)
+        else:
+            levels = (*table.multiway(column).levels, None)
+            coded = frame.by_code(place).items()
+            masks = {levels[code]: ours for code, rows in coded if (ours := rows & self.rows)}
+            if len(masks) < 2:
+                return
+            groups = [self._group(node, level, rows) for level, rows in masks.items()]
+        if parting := best_parting(table, groups, node.tie):
+            yield rank, parting[0], partial(self._subset_split, column, parting, groups, masks)
+
+    def _leaders(self, cuts: list[Cut], found: list[Found], tie: float, ties: bool) -> list[Split]:
+        """Of all that tie for the best gain, the first of the first column, or of each column."""
+        gains = [cut.gain for cut in cuts] + [gain for _, gain, _ in found]
+        enough = max(gains, default=0.0) - tie
+        makers = {rank: make for rank, gain, make in found if gain >= enough}
+        for cut in sorted(
+            [cut for cut in cuts if cut.gain >= enough], key=_precedence, reverse=True
+        ):
+            makers[cut.track[0]] = partial(self._threshold_split, cut)
+        return [makers[rank]() for rank in sorted(makers)[: None if ties else 1]]
+
+    def _threshold_split(self, cut: Cut) -> Split:
+        _, column, span, gaps_on_left = cut.track
+        low = self.frame.extreme(column, cut.level, cut.lower, highest=True)
+        high = self.frame.extreme(column, cut.level, cut.upper, highest=False)
+        gaps: Gaps = "heavier" if span == self.rows else 0 if gaps_on_left else 1
+        test = Threshold.separating(self.table.names[column], low, high)
+        return self._split(column, test, cut.gain, gaps, cut.left)
+
+    def _subset_split(
+        self, column: int, parting: Parting, groups: list[Group], masks: dict[Cell, int] | None
+    ) -> Split:
+        gain, side = parting
+        test, gaps = subset_test(self.table, column, side, [group.level for group in groups])
+        on_left: set[Cell] = {*test.left, None} if gaps == 0 else {*test.left}
+        if masks:
+            left = reduce(or_, map(masks.__getitem__, on_left))
+        else:
+            places = self.frame.places_of(self.rows)
+            cells = pick(self.table.columns[column], pick(self.frame.ids, places))
+            left = self.frame.rows_at(compress(places, map(on_left.__contains__, cells)))
+        return self._split(column, test, gain, gaps, left)
+
+    def _split(self, column: int, test: Test, gain: float, gaps: Gaps, left: int) -> Split:
+        gain = gain if gain > self.weight * self.table.search.tolerance else 0.0
+        return Split(column, test, gain, partial(self._divide, gaps, left))
+
+    def _divide(self, gaps: Gaps, left: int) -> Division:
+        return gaps, (
+            BitSet(self.frame, left, self.classes, (*self.path, 0)),
+            BitSet(self.frame, self.rows ^ left, self.classes, (*self.path, 1)),
+        )
+
+
+def _precedence(cut: Cut) -> tuple[int, bool]:
+    """Within a column: the lowest threshold first, and then with gaps on the left."""
+    _, _, span, gaps_on_left = cut.track
+    return (cut.left & span).bit_count(), not gaps_on_left

@@ -1,0 +1,104 @@
+"""Each row as a record of bytes, whose bits sort as its values do. See docs/bit-sets.md."""
+
+from collections.abc import Sequence
+from struct import Struct, pack
+
+from attrs import frozen
+
+from purtree.search.table import Table
+from purtree.values.cells import Column
+
+MOST_MASKED_LEVELS = 64  # A mask for each of more levels costs more than visiting the rows.
+
+Bit = tuple[int, bytes]
+"""A place in a record, and a translation of the byte there to b"1" if it sorts low, else b"0"."""
+
+BIT_IS_CLEAR = [(b"1" * 2**bit + b"0" * 2**bit) * 2 ** (7 - bit) for bit in range(8)]
+NEGATIVE_ZERO = pack("<d", -0.0)  # Equal to 0.0, but with other bits.
+VAST = pack("<d", 2**53)[7]  # From here on, two whole numbers can share one double.
+
+
+@frozen
+class Key:
+    """Where one column lies in a record."""
+
+    bits: Sequence[Bit] = ()
+    """For numbers: the bits that order them, the most significant first."""
+    signed: bool = False
+    """Whether the first bit marks negative numbers, whose other bits then sort backwards."""
+    codes_at: int | None = None
+    """The place of a byte that holds a category's index, or for numbers whether there is a gap."""
+
+
+class Encoding:
+    """The records of a table. The first byte of each is its class."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        lanes = [bytes(table.labels)]  # A lane is one byte of every record.
+        self.keys = [_key(table, column, lanes) for column in range(len(table.columns))]
+        self.width = len(lanes)
+        woven = bytearray(self.width * table.data.size)
+        while lanes:
+            woven[len(lanes) - 1 :: self.width] = lanes[-1]
+            lanes.pop()
+        self.records: list[bytes] = [
+            each for (each,) in Struct(f"{self.width}s").iter_unpack(woven)
+        ]
+
+
+def _key(table: Table, column: int, lanes: list[bytes]) -> Key:
+    """A column's key, for which this adds to `lanes`."""
+    cells, levels = table.columns[column], table.data.features[column].levels
+    if levels is not None:
+        if len(levels) > MOST_MASKED_LEVELS:
+            return Key()
+        code = {level: index for index, level in enumerate((*levels, None))}
+        lanes.append(bytes(map(code.__getitem__, cells)))
+        return Key(codes_at=len(lanes) - 1)
+    gaps_at = None
+    if table.has_gaps[column]:
+        gaps_at = len(lanes)
+        lanes.append(bytes([cell is None for cell in cells]))
+        cells = tuple([0 if cell is None else cell for cell in cells])
+    if raw := _as_doubles(cells):
+        return _float_key(raw, lanes, gaps_at)
+    return Key(_rank_bits(cells, lanes), codes_at=gaps_at)
+
+
+def _as_doubles(cells: Column) -> bytes | None:
+    """The numbers as IEEE 754 doubles, which need no sorting, where that is exact and pays."""
+    sample = cells[:: len(cells) // 500 + 1]
+    if len(cells) < 2000 or len(set(sample)) < 0.6 * len(sample):
+        return None
+    raw = pack(f"<{len(cells)}d", *cells)
+    may_be_rounded = any(byte & 0x7F >= VAST for byte in _present(raw[7::8]))
+    return None if may_be_rounded or NEGATIVE_ZERO in raw else raw
+
+
+def _present(lane: bytes) -> list[int]:
+    return [byte for byte in range(256) if byte in lane]
+
+
+def _float_key(raw: bytes, lanes: list[bytes], gaps_at: int | None) -> Key:
+    top, start = raw[7::8], len(lanes)
+    lanes += [top, *(raw[byte::8] for byte in range(6, -1, -1))]
+    # The top byte holds the sign and most of the exponent. Few of its values occur, so the rank
+    # of its size among those takes fewer bits than the byte itself.
+    sizes = sorted({byte & 0x7F for byte in _present(top)})
+    ranks = bytes(sizes.index(byte & 0x7F) if byte & 0x7F in sizes else 0 for byte in range(256))
+    bits = [(start, BIT_IS_CLEAR[7][::-1])]
+    bits += [
+        (start, ranks.translate(BIT_IS_CLEAR[bit]))
+        for bit in reversed(range((len(sizes) - 1).bit_length()))
+    ]
+    bits += [(start + byte, BIT_IS_CLEAR[bit]) for byte in range(1, 8) for bit in range(7, -1, -1)]
+    return Key(bits, True, gaps_at)
+
+
+def _rank_bits(cells: Column, lanes: list[bytes]) -> list[Bit]:
+    rank = {value: index for index, value in enumerate(sorted(set(cells)))}
+    length, start = (len(rank) - 1).bit_length(), len(lanes)
+    raw = pack(f"<{len(cells)}I", *map(rank.__getitem__, cells))
+    lanes += [raw[byte::4] for byte in range((length + 7) // 8)]
+    return [(start + bit // 8, BIT_IS_CLEAR[bit % 8]) for bit in reversed(range(length))]

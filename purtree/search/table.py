@@ -1,0 +1,147 @@
+"""What a search is asked (`Search`), and what all nodes of a tree share (`Table`)."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from math import fsum, isfinite, log2, nan
+from numbers import Real
+from typing import Any, Literal
+
+from attrs import frozen
+
+from purtree.errors import DataError
+from purtree.maths import criteria
+from purtree.maths.averages import plain
+from purtree.maths.criteria import Score
+from purtree.values.cells import Cell, Column, Level
+from purtree.values.data import Dataset, mean_weight
+from purtree.values.questions import Multiway
+from purtree.values.summaries import Counts
+
+Thresholds = Callable[[float, float], Iterable[float]]
+"""The thresholds to try, given a column's least and greatest value in a node."""
+
+GapRule = Literal["learn", "spread", "surrogate"]
+
+ROUNDING = 1e-13
+
+
+@frozen
+class Search:
+    """Which splits are allowed, and how they are judged."""
+
+    criterion: Callable[..., float]
+    """The impurity of a node. A split's gain is how much it lowers weight times impurity."""
+    score: Score | None = None
+    """If given, a split's gain is instead its score times the weight of its rows."""
+    multiway: bool = False
+    """Whether a categorical split has a branch for each level, or two."""
+    gaps: GapRule = "learn"
+    """Unless gaps are learned, a split is judged only on the rows that have its feature."""
+    least_rows: int = 1
+    least_weight: Callable[[float], float] | None = None
+    """The weight needed on each side of a threshold, given the weight to be divided."""
+    thresholds: Thresholds | None = None
+    """`None` tries the midpoint of every two neighbouring values."""
+    linear: bool = False
+    """Whether a regression node answers with a linear model."""
+    tolerance: float = ROUNDING
+    """Gains that differ by less than this, per unit of weight, are tied."""
+
+
+class Table:
+    """The training data as a search reads it: by column and row number, with classes numbered."""
+
+    def __init__(self, data: Dataset, search: Search, class_weights: Sequence[float] = ()) -> None:
+        self.data, self.search, self.class_weights = data, search, tuple(class_weights)
+        self.columns = data.columns
+        self.names = [feature.name for feature in data.features]
+        self.position = {name: column for column, name in enumerate(self.names)}
+        self.is_numeric = [feature.levels is None for feature in data.features]
+        number = {label: index for index, label in enumerate(data.classes)}
+        self.labels = list(map(number.__getitem__, data.y)) if data.classes else []
+        self.criterion = checked(search.criterion)
+        self.score = search.score and checked(search.score)
+        # Gains are reckoned in weights that average 1, so the scale of the user's cannot matter.
+        self.scale = 1 / mean_weight(data)
+        self.costs = [cost * self.scale for cost in class_weights or [1.0] * len(data.classes)]
+        self._sorted: dict[int, list[Any]] = {}
+        self._multiway: dict[int, Multiway] = {}
+        self._summaries: dict[tuple[float, ...], tuple[Counts, float]] = {}
+
+    @cached_property
+    def x_log_x(self) -> list[float]:
+        """c * log2(c) for every count of rows, since looking it up beats working it out."""
+        return [0.0, *(count * log2(count) for count in range(1, self.data.size + 1))]
+
+    @cached_property
+    def has_gaps(self) -> list[bool]:
+        return [None in column for column in self.columns]
+
+    @cached_property
+    def has_repeats(self) -> list[bool]:
+        """Whether each column holds some value twice. If not, every place in it is a cut."""
+        return [len(set(column)) < len(column) for column in self.columns]
+
+    def column(self, name: str) -> Column:
+        return self.columns[self.position[name]]
+
+    def sorted_values(self, column: int) -> list[Any]:
+        """The known values of a whole column, in order."""
+        if column not in self._sorted:
+            self._sorted[column] = sorted([v for v in self.columns[column] if v is not None])
+        return self._sorted[column]
+
+    def range_of(self, column: int) -> tuple[float, float]:
+        """The least and greatest finite value of a numeric column."""
+        values = self.columns[column]
+        if not self.has_gaps[column] and isfinite((high := max(values)) - (low := min(values))):
+            return plain(low), plain(high)
+        finite = [value for value in values if value is not None and isfinite(value)]
+        return plain(min(finite, default=0)), plain(max(finite, default=0))
+
+    def spelt(self, column: int, cells: Iterable[Cell]) -> list[Level]:
+        """These levels, gaps aside, as the feature spells them: a cell's 1 may be its 1.0."""
+        test = self.multiway(column)
+        return [test.levels[at] for at in map(test.child, cells) if at is not None]
+
+    def multiway(self, column: int) -> Multiway:
+        """The test with a branch for each level of a column, which all nodes can share."""
+        if column not in self._multiway:
+            feature = self.data.features[column]
+            self._multiway[column] = Multiway(feature.name, feature.levels or ())
+        return self._multiway[column]
+
+    def summarise(self, counts: tuple[float, ...]) -> tuple[Counts, float]:
+        """The summary of a node with these class counts, and its weight in the search."""
+        found = self._summaries.get(counts)
+        if found is None:  # Most nodes are tiny, and the same few counts keep coming back.
+            weighed = [count * cost for count, cost in zip(counts, self.costs)]
+            impurity = self.criterion(weighed if self.class_weights else counts)
+            found = self._summaries[counts] = Counts(counts, impurity), fsum(weighed)
+        return found
+
+
+def name_of(function: Callable[..., float]) -> str:
+    return str(getattr(getattr(function, "func", function), "__name__", type(function).__name__))
+
+
+def checked(function: Callable[..., float]) -> Callable[..., float]:
+    """A user's criterion or score, made to fail with an error that names it."""
+    if getattr(function, "__module__", None) == criteria.__name__:
+        return function
+
+    def call(*arguments: object) -> float:
+        try:
+            result = function(*arguments)
+        except Exception as error:
+            raise failure(arguments, f"raised {error!r}") from error
+        number = float(result) if isinstance(result, Real) else nan
+        if not isfinite(number):
+            raise failure(arguments, f"returned {result!r}, which is not a finite number")
+        return number
+
+    def failure(arguments: tuple[object, ...], what: str) -> DataError:
+        shown = ", ".join(f"{argument!r:.80}" for argument in arguments)
+        return DataError(f"Your function {name_of(function)}({shown}) {what}.")
+
+    return call

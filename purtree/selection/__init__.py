@@ -1,0 +1,1 @@
+"""Selection: resampling, and the learners and estimates that rest on it."""

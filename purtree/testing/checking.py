@@ -1,0 +1,75 @@
+"""Running a law: search for a case that breaks it, shrink that case, and report it."""
+
+from collections.abc import Callable
+from inspect import Parameter, signature
+from random import Random
+from typing import Any, TypeVar
+from warnings import catch_warnings, simplefilter
+
+from hypothesis import HealthCheck, Phase, find, settings
+from hypothesis.errors import Flaky, NoSuchExample
+from hypothesis.strategies import SearchStrategy
+
+from purtree.errors import DataWarning
+from purtree.search.table import name_of
+
+T = TypeVar("T")
+
+
+class BrokenLaw(AssertionError):
+    """Its message names the law, and says what was found instead."""
+
+
+def require(holds: object, law: str, found: object = "") -> None:
+    if not holds:
+        raise BrokenLaw(f"breaks the law '{law}'{f': {found}' if found != '' else '.'}")
+
+
+def check(
+    function: Callable[..., Any],
+    law: Callable[[T], None],
+    cases: SearchStrategy[T],
+    examples: int,
+    show: Callable[[T], str] = repr,
+) -> None:
+    """Raise `AssertionError` with the smallest case that can be found to break the law."""
+
+    def failure(case: T) -> Exception | None:
+        with catch_warnings():
+            simplefilter("ignore", DataWarning)
+            try:
+                law(case)
+            except Exception as error:
+                return error
+        return None
+
+    options = settings(
+        max_examples=examples,
+        database=None,
+        deadline=None,
+        phases=[Phase.generate, Phase.shrink],
+        suppress_health_check=list(HealthCheck),
+    )
+    try:
+        smallest = find(cases, lambda case: bool(failure(case)), settings=options, random=Random(0))
+    except NoSuchExample:
+        return
+    except Flaky:
+        raise BrokenLaw(f"{name_of(function)} breaks the law 'repeatable'.") from None
+    error = failure(smallest) or BrokenLaw("breaks the law 'repeatable'.")
+    is_law = isinstance(error, BrokenLaw)
+    what = str(error) if is_law else f"breaks the law 'raises nothing': {error!r}"
+    raise BrokenLaw(f"{name_of(function)} {what}\nCounterexample: {show(smallest)}") from (
+        None if is_law else error
+    )
+
+
+def takes_two(function: Callable[..., Any]) -> bool:
+    """Whether a function needs a second positional argument."""
+    return (
+        sum(
+            each.default is Parameter.empty and each.kind <= Parameter.POSITIONAL_OR_KEYWORD
+            for each in signature(function).parameters.values()
+        )
+        >= 2
+    )

@@ -1,0 +1,118 @@
+"""What is true of every sound learner, and of every sound pruner."""
+
+from collections import Counter
+from collections.abc import Callable
+from copy import deepcopy
+from functools import partial
+from math import fsum, isclose
+from typing import Any
+
+from attrs import evolve
+from hypothesis import strategies as st
+
+from purtree.testing.checking import check, require, takes_two
+from purtree.testing.strategies import datasets, learners
+from purtree.testing.tree_laws import tree_laws
+from purtree.values.data import Dataset, Task
+from purtree.values.models import Learner, Model, Tree, trees_of
+from purtree.values.nodes import Branch, walk
+from purtree.values.predicting import predict_many
+from purtree.values.questions import Threshold
+
+
+def check_learner(learner: Learner, *, task: Task = "classification", examples: int = 100) -> None:
+    """Raise `AssertionError`, with a tiny table, unless the learner is sound."""
+    cases = datasets(task=task, weights=True).flatmap(
+        lambda data: st.tuples(st.just(data), st.permutations(range(len(data))))
+    )
+    check(learner, partial(_learner_laws, learner), cases, examples, lambda case: _table(case[0]))
+
+
+def _learner_laws(learner: Learner, case: tuple[Dataset, list[int]]) -> None:
+    data, order = case
+    before = deepcopy(data)
+    model = learner(data)
+    require(data == before, "changes nothing")
+    require(isinstance(model, Model), "is a model", f"it gives {model!r:.60}")
+    for tree in trees_of(model):
+        tree_laws(tree)
+    require(model.classes == data.classes, "knows the classes", f"it has {model.classes}")
+    require(learner(data) == model, "repeatable")
+    require(learner(data.take(order)) == model, "row order changes nothing", f"try {order}")
+    if isinstance(model, Tree):
+        _summarises(model, data)
+    if len(set(data.y)) == 1:
+        require(predict_many(model, data) == data.y, "learns a constant")
+
+    weights = data.weights or (1.0,) * len(data)
+    scaled = learner(evolve(data, weights=tuple(weight * 1024 for weight in weights)))
+    require(_alike(model, scaled, data), "the scale of the weights changes nothing")
+    # The extra row is the first, with the target of the last.
+    extra = data.take([*range(len(data)), 0])
+    padded = evolve(extra, outputs=((*data.y, data.y[-1]),), weights=(*weights, 0.0))
+    require(_alike(model, learner(padded), data), "weight zero means absent")
+
+
+def _summarises(tree: Tree, data: Dataset) -> None:
+    weights = data.weights or (1.0,) * len(data)
+    if data.classes:
+        sums = [fsum(w for w, y in zip(weights, data.y) if y == label) for label in data.classes]
+    else:
+        sums = [fsum(w * y for w, y in zip(weights, data.y))]
+    expected, found = [each / fsum(weights) for each in sums], list(tree.root.summary.mean)
+    require(
+        all(map(_close, expected, found)),
+        "the root summarises the data",
+        f"{found} is not {expected}",
+    )
+
+
+def _close(a: Any, b: Any) -> bool:
+    return isclose(a, b, rel_tol=1e-9, abs_tol=1e-9) if isinstance(a, float) else bool(a == b)
+
+
+def _alike(a: Model, b: Model, data: Dataset) -> bool:
+    return all(map(_close, predict_many(a, data), predict_many(b, data)))
+
+
+def check_pruner(
+    pruner: Callable[..., Tree], *, task: Task = "classification", examples: int = 100
+) -> None:
+    """Raise `AssertionError`, with a tiny tree, unless the pruner is sound.
+
+    It takes a tree and, if it needs a second argument, the tree's training data.
+    """
+    cases = datasets(task=task, weights=True).flatmap(
+        lambda data: learners(data).map(lambda learn: (learn(data), data))
+    )
+    prune = pruner if takes_two(pruner) else lambda tree, _: pruner(tree)
+    check(pruner, partial(_pruner_laws, prune), cases, examples, lambda case: f"\n{case[0]}")
+
+
+def _pruner_laws(prune: Callable[[Tree, Dataset], Tree], case: tuple[Tree, Dataset]) -> None:
+    tree, data = case
+    before = deepcopy(case)
+    pruned = prune(tree, data)
+    require(case == before, "changes nothing")
+    require(isinstance(pruned, Tree), "is a tree", f"it gives {pruned!r:.60}")
+    leaves = f"{tree.leaf_count} become {pruned.leaf_count}"
+    require(pruned.leaf_count <= tree.leaf_count, "never adds leaves", leaves)
+    require(not _tests(pruned) - _tests(tree), "invents no test")
+    require(
+        evolve(pruned, root=tree.root, tuning=tree.tuning) == tree, "keeps features and classes"
+    )
+    kept = zip(*((each.weight, *each.mean) for each in (tree.root.summary, pruned.root.summary)))
+    require(all(isclose(a, b, abs_tol=1e-12) for a, b in kept), "keeps all the training weight")
+    tree_laws(pruned)
+    require(prune(tree, data) == pruned, "repeatable")
+
+
+def _tests(tree: Tree) -> Counter[object]:
+    tests = (node.test for node in walk(tree) if isinstance(node, Branch))
+    return Counter((t.feature, t.value) if isinstance(t, Threshold) else t for t in tests)
+
+
+def _table(data: Dataset) -> str:
+    columns = {each.name: list(column) for each, column in zip(data.features, data.columns)}
+    weights = f", weights={list(data.weights)}" if data.weights else ""
+    return f"dataset({columns}, y={list(data.y)}, task={data.task!r}{weights})"

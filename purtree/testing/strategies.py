@@ -1,0 +1,114 @@
+"""Strategies for counts, datasets, trees and rows. Each shrinks to something small and plain."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import inf, nextafter
+from typing import Any
+
+from hypothesis import strategies as st
+
+from purtree.learning.c45 import c45
+from purtree.learning.cart import cart
+from purtree.learning.id3 import id3
+from purtree.values.building import dataset
+from purtree.values.cells import Cell, Feature
+from purtree.values.data import Dataset, Task
+from purtree.values.models import Model, Tree, trees_of
+from purtree.values.nodes import Branch, walk
+from purtree.values.questions import Threshold
+
+# Few values, so that ties are common: they are where tree learners go wrong.
+NUMBERS = 0, 1, 2, 3, 4, 5, -1, -2.5, 0.1, 0.25, 7.75, 100
+
+
+def class_counts(*, min_classes: int = 2, max_classes: int = 5) -> st.SearchStrategy[list[int]]:
+    """The counts of a node that is not empty."""
+    count = st.integers(0, 5) | st.integers(0, 200)
+    return st.lists(count, min_size=min_classes, max_size=max_classes).filter(any)
+
+
+@st.composite
+def datasets(
+    draw: st.DrawFn,
+    *,
+    task: Task | None = None,
+    gaps: bool = True,
+    categories: bool = True,
+    weights: bool = False,
+    max_rows: int = 24,
+    max_features: int = 4,
+) -> Dataset:
+    """Small labelled tables. Each of `gaps`, `categories` and `weights` may appear if true."""
+    size = draw(st.integers(1, max_rows))
+
+    def column(values: Sequence[Cell], *, with_gaps: bool = False) -> list[Cell]:
+        some = [*values[: draw(st.integers(2, len(values)))], *([None] if with_gaps else [])]
+        return draw(st.lists(st.sampled_from(some), min_size=size, max_size=size))
+
+    columns = {
+        f"x{index}": column(
+            "abcde" if categories and draw(st.booleans()) else NUMBERS,
+            with_gaps=gaps and draw(st.booleans()),
+        )
+        for index in range(draw(st.integers(1, max_features)))
+    }
+    task = task or draw(st.sampled_from(["classification", "regression"]))
+    return dataset(
+        columns,
+        y=column("ABCD" if task == "classification" else NUMBERS),
+        task=task,
+        weights=column((1, 2, 3, 0.5, 0.1)) if weights and draw(st.booleans()) else None,  # type: ignore[arg-type]
+    )
+
+
+def learners(data: Dataset) -> st.SearchStrategy[Callable[[Dataset], Tree]]:
+    """Our own learners that suit the data, which between them make every kind of node."""
+    ours: list[Callable[[Dataset], Tree]] = [
+        cart,
+        partial(cart, gaps="surrogate"),
+        partial(cart, gaps="spread"),
+    ]
+    if data.classes:
+        ours += (
+            id3,
+            partial(c45, confidence=None, min_cases=1),
+            partial(cart, class_weight="balanced"),
+        )
+    return st.sampled_from(ours)
+
+
+def trees(*, task: Task | None = None, max_rows: int = 24) -> st.SearchStrategy[Tree]:
+    """Unpruned trees, grown on `datasets` by ID3, C4.5 or CART, with any rule for gaps."""
+    return datasets(task=task, weights=True, max_rows=max_rows).flatmap(
+        lambda data: learners(data).map(lambda learn: learn(data))
+    )
+
+
+def rows(
+    model: Model, *, gaps: bool = True, unseen: bool = True
+) -> st.SearchStrategy[dict[str, Any]]:
+    """Rows for a model, with numbers at and next to its thresholds."""
+    values = telling_values(model, gaps=gaps, unseen=unseen)
+    return st.fixed_dictionaries({name: st.sampled_from(each) for name, each in values.items()})
+
+
+def telling_values(
+    model: Model, *, gaps: bool = True, unseen: bool = True
+) -> dict[str, list[Cell]]:
+    """For each feature, the values that are most likely to show up a fault."""
+    edges: dict[str, dict[float, None]] = {each.name: {0: None} for each in model.features}
+    for node in (node for tree in trees_of(model) for node in walk(tree)):
+        if isinstance(node, Branch):
+            stand_ins = [each.test for each in node.gaps] if isinstance(node.gaps, tuple) else []
+            for test in (node.test, *stand_ins):
+                if isinstance(test, Threshold):
+                    at = test.value
+                    edges[test.feature] |= dict.fromkeys([at, nextafter(at, inf), at - 1, at + 1])
+
+    def values(feature: Feature) -> list[Cell]:
+        known: list[Cell] = list(edges[feature.name] if feature.levels is None else feature.levels)
+        if unseen and feature.levels and not isinstance(last := feature.levels[-1], bool):
+            known.append(f"{last}?" if isinstance(last, str) else last + 1)
+        return [*known, None] if gaps or not known else known
+
+    return {feature.name: values(feature) for feature in model.features}

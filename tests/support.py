@@ -1,0 +1,101 @@
+"""Data and small helpers that many tests share."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+import warnings
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import purtree as pt
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+EXAMPLES = ROOT / "purtree" / "examples"
+
+
+def shared(path):
+    """A file of the data and reference results that are kept beside the checkout."""
+    if not SHARED.is_dir():
+        pytest.skip("../shared is absent")
+    return SHARED / path
+
+
+def csv_path(name):
+    own = EXAMPLES / f"{name}.csv"
+    return own if own.exists() else shared(f"data/{name}.csv")
+
+
+def csv_rows(name):
+    with csv_path(name).open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
+
+
+@cache
+def table(name):
+    header = csv_rows(name)[0]
+    return pt.read_csv(csv_path(name), target=header[-3:] if name == "linnerud" else header[-1])
+
+
+def reference(tool, name):
+    return json.loads(shared(f"reference/{tool}/{name}.json").read_text(encoding="utf-8"))
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def one_column(x, y, **options):
+    return pt.dataset({"x": x}, y=y, **options)
+
+
+def sketch(node):
+    """A tree in the notation of the textbook notes: feature(level:child, ...)."""
+    tree, node = node, node.root
+
+    def text(node):
+        if isinstance(node, pt.Leaf):
+            answer = node.summary.answer
+            return str(tree.classes[answer.index(max(answer))])
+        test = node.test
+        edges = test.levels if isinstance(test, pt.Multiway) else [f"≤{test.value}", "else"]
+        below = ", ".join(f"{edge}:{text(child)}" for edge, child in zip(edges, node.children))
+        return f"{test.feature}({below})"
+
+    return text(node)
+
+
+def splits(tree):
+    return [(node.test, node.gaps) for node in pt.walk(tree) if isinstance(node, pt.Branch)]
+
+
+@contextmanager
+def quietly():
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pt.DataWarning)
+        yield
+
+
+def purtree(*arguments, stdin=None, **options):
+    """Run the command line as a user does."""
+    command = [sys.executable, "-m", "purtree", *map(str, arguments)]
+    return subprocess.run(
+        command, input=stdin or "", capture_output=True, encoding="utf-8", timeout=120, **options
+    )
+
+
+@cache
+def chain(depth):
+    """A hand-written tree as deep as it has tests: x = 0, 1, 2... have classes a, b, a..."""
+    counts = [[1, 0], [0, 1]]
+    node = pt.Leaf(pt.Counts(counts[depth % 2]))
+    for x in reversed(range(depth)):
+        total = [a + b for a, b in zip(counts[x % 2], node.summary.counts)]
+        children = pt.Leaf(pt.Counts(counts[x % 2])), node
+        node = pt.Branch(pt.Counts(total), pt.Threshold("x", x + 0.5), children)
+    return pt.Tree(node, ["x"], ["a", "b"])

@@ -1,0 +1,109 @@
+"""The bit-set search against the sweep, which is its definition."""
+
+from contextlib import contextmanager
+from random import Random
+from unittest.mock import patch
+
+import pytest
+from attrs import evolve
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+import purtree as pt
+from purtree.search import bitsets, costs
+from purtree.search.sweep import Sweep
+from purtree.testing import class_counts, datasets
+from tests.support import quietly, table
+
+
+@contextmanager
+def only_the_sweep():
+    with patch.object(bitsets, "hold", Sweep.of):
+        yield
+
+
+def assert_searches_agree(data, learn=pt.cart, **options):
+    assert isinstance(pt.recipes.cart().hold(data), bitsets.BitSet)
+    with quietly():
+        by_bits = learn(data, **options)
+        with only_the_sweep():
+            assert isinstance(pt.recipes.cart().hold(data), Sweep)
+            assert learn(data, **options) == by_bits
+
+
+settings = st.fixed_dictionaries(
+    {
+        "criterion": st.sampled_from([pt.gini, pt.entropy]),
+        "min_samples_leaf": st.sampled_from([1, 1, 2, 3, 5]),
+        "class_weight": st.sampled_from([None, "balanced"]),
+        "max_leaf_nodes": st.sampled_from([None, None, 5]),
+    }
+)
+
+
+@given(datasets(task="classification", max_rows=40), settings)
+def test_both_searches_give_equal_trees(data, options):
+    assert_searches_agree(data, **options)
+
+
+@given(datasets(task="classification", max_rows=40))
+def test_both_searches_find_the_same_tied_columns(data):
+    assert_searches_agree(data, pt.fit)
+
+
+def awkward_table(random, size, classes):
+    """Large enough for floating-point keys, new frames and the many-level route."""
+
+    def gappy(cells):
+        return [None if random.random() < 0.2 else cell for cell in cells]
+
+    signal = [random.gauss(0, 1) for _ in range(size)]
+    columns = {
+        "signal": signal,
+        "twin": [-x for x in signal],
+        "any size": gappy(x * 10.0 ** random.randint(-12, 12) for x in signal),
+        "zeros": [random.choice([0.0, -0.0, x, x, x, x, x]) for x in signal],
+        "vast": [2**60 + random.randrange(10 * size) for _ in signal],
+        "infinite": [random.choice([x] * 9 + [float("inf"), -float("inf")]) for x in signal],
+        "coarse": gappy(round(x + random.random()) for x in signal),
+        "few": gappy(random.choice("abcd") for _ in signal),
+        "many": gappy(f"level {random.randrange(90)}" for _ in signal),
+    }
+    noisy = [int(abs(x + random.gauss(0, 0.3)) * classes) % classes for x in signal]
+    return pt.dataset(columns, y=noisy, task="classification")
+
+
+@pytest.mark.parametrize(
+    ("classes", "options"),
+    [
+        (2, {}),
+        (2, {"criterion": pt.entropy, "min_samples_leaf": 7, "class_weight": {0: 3}}),
+        (4, {"criterion": pt.entropy}),
+        (5, {"class_weight": "balanced", "min_samples_leaf": 3}),
+        (30, {"max_depth": 5}),
+    ],
+)
+def test_both_searches_agree_on_large_awkward_tables(classes, options):
+    assert_searches_agree(awkward_table(Random(classes), 2500, classes), **options)
+
+
+@pytest.mark.parametrize("name", ["labor", "vote", "credit-g", "soybean", "segment"])
+def test_both_searches_agree_on_real_tables(name):
+    assert_searches_agree(table(name))
+
+
+@given(st.data(), datasets(task="classification"))
+def test_taking_rows_after_encoding_is_taking_them_before(draws, data):
+    from purtree.learning.growing import grow_on
+
+    chosen = draws.draw(st.lists(st.sampled_from(range(len(data))), min_size=1))
+    for held in data, evolve(data, weights=(2.0,) * len(data)):
+        recipe = pt.recipes.cart()
+        assert grow_on(recipe.hold(held).take(chosen), recipe) == pt.cart(held.take(chosen))
+
+
+@given(class_counts())
+def test_the_quick_costs_are_the_definitions(counts):
+    assert costs.gini_cost(counts) == approx(sum(counts) * pt.gini(counts), abs=1e-9)
+    assert costs.entropy_cost(counts) == approx(sum(counts) * pt.entropy(counts), abs=1e-9)

@@ -1,0 +1,7 @@
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+_T = TypeVar("_T")
+_K = TypeVar("_K", bound=Hashable)
+
+def groupby(key: Callable[[_T], _K], seq: Iterable[_T]) -> dict[_K, list[_T]]: ...
