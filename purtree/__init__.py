@@ -61,28 +61,35 @@ __all__ = [
     "Threshold",
     "Tree",
     "absolute_error",
+    "audit",
     "average_gain",
     "c45",
     "cart",
     "dataset",
     "entropy",
+    "evaluate",
     "examples",
     "fit",
     "fold",
+    "forest",
     "from_json",
     "gain_ratio",
     "gini",
     "gini_gain",
     "grow",
     "id3",
+    "importances",
     "information",
     "information_gain",
     "load",
     "misclassification",
+    "permutation_importances",
     "predict",
     "predict_many",
+    "prepare",
     "probabilities",
     "prune",
+    "rank_features",
     "read_arff",
     "read_csv",
     "read_jsonl",
@@ -92,25 +99,34 @@ __all__ = [
     "thresholds",
     "to_json",
     "to_text",
+    "trace",
     "walk",
 ]
 
 # All but the core loads on first use. Type checkers see plain imports, because a visible
 # `__getattr__` would make them accept any misspelt name.
 if TYPE_CHECKING:
-    from purtree import examples, information, prune, recipes, thresholds
+    from purtree import evaluate, examples, information, prepare, prune, recipes, thresholds
+    from purtree.edges.auditing import audit
     from purtree.edges.loading import from_json, load
     from purtree.edges.reading.readers import read_arff, read_csv, read_jsonl
     from purtree.edges.saving import save, to_json
     from purtree.edges.text import to_text
+    from purtree.edges.tracing import trace
     from purtree.selection.fitting import fit
+    from purtree.selection.forests import forest
+    from purtree.selection.ranking import importances, permutation_importances, rank_features
 else:
     _HOMES = {
+        "edges.auditing": ("audit",),
         "edges.loading": ("from_json", "load"),
         "edges.reading.readers": ("read_arff", "read_csv", "read_jsonl"),
         "edges.saving": ("save", "to_json"),
         "edges.text": ("to_text",),
+        "edges.tracing": ("trace",),
         "selection.fitting": ("fit",),
+        "selection.forests": ("forest",),
+        "selection.ranking": ("importances", "permutation_importances", "rank_features"),
     }
 
     def __getattr__(name):

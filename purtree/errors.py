@@ -2,7 +2,9 @@
 
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from math import inf
 from numbers import Integral, Real
 from types import FrameType
@@ -16,8 +18,25 @@ class DataWarning(UserWarning):
     """A guess about the input that changed the result."""
 
 
+_held_back: ContextVar[list[str] | None] = ContextVar("held_back", default=None)
+
+
+@contextmanager
+def holding_back_warnings() -> Iterator[list[str]]:
+    """Gather our warnings, in this thread only, so that ten folds need not give one ten times."""
+    held: list[str] = []
+    token = _held_back.set(held)
+    try:
+        yield held
+    finally:
+        _held_back.reset(token)
+
+
 def warn(message: str) -> None:
     """Issue a `DataWarning` that points at the caller's line, not at ours."""
+    if (held := _held_back.get()) is not None:
+        held.append(message)
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").startswith("purtree."):

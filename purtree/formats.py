@@ -16,6 +16,19 @@ def figure(number: float, digits: int = 4) -> str:
     return f"{number:.{digits}g}"
 
 
+def decimal(number: float, places: int = 3) -> str:
+    """A score to so many decimal places, unless that would show too little of it, or too much.
+
+    >>> decimal(0.5), decimal(0.0000123), decimal(1234.5678)
+    ('0.500', '1.23e-05', '1235')
+    """
+    return (
+        f"{number:.{places}f}"
+        if number == 0 or 10**-places <= abs(number) < 100
+        else figure(number)
+    )
+
+
 def percent(share: float) -> str:
     """Never 100% for less than all, nor 0% for more than none.
 

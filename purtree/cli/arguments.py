@@ -28,6 +28,16 @@ def parser() -> ArgumentParser:
     fit = command("fit", "learn a tree from a table, and print it")
     _training(fit)
     fit.add_argument("-o", "--output", metavar="MODEL", help="save the model here")
+    fit.add_argument("--trace", action="store_true", help="first show the working at each node")
+
+    evaluate = command("evaluate", "tell how well a learner, or a saved model, predicts")
+    evaluate.add_argument("model", metavar="MODEL", nargs="?", help="score this, and learn nothing")
+    _training(evaluate)
+    evaluate.add_argument(
+        "--folds", type=int, metavar="N", help="to cross-validate on; by default 10"
+    )
+
+    _table(command("audit", "list a table's columns, and what looks wrong in it"))
 
     predict = command("predict", "add a prediction to each row of a table", model=True)
     predict.add_argument("data", metavar="DATA", nargs="?", default="-", help=DATA)
@@ -80,7 +90,8 @@ def _table(command: ArgumentParser) -> None:
 def _training(command: ArgumentParser) -> None:
     _table(command)
     add = command.add_argument_group("learning").add_argument
-    add("--algorithm", choices=["id3", "c45", "cart"], help="by default, a tuned tree")
+    add("--algorithm", choices=["id3", "c45", "cart", "forest"], help="by default, a tuned tree")
+    add("--trees", type=int, metavar="N", help="in a forest; by default 100")
     add("--max-depth", type=int, metavar="N")
     add("--max-leaf-nodes", type=int, metavar="N")
     add("--class-weight", metavar="WEIGHTS", help="balanced, or costs such as yes=5,no=1")

@@ -21,7 +21,10 @@ def learner(options: Namespace, data: Dataset) -> "partial[Model]":
 def settings(options: Namespace, data: Dataset) -> dict[str, Any]:
     if options.algorithm == "c45" and options.max_leaf_nodes is not None:
         raise DataError("c45 takes no --max-leaf-nodes. Use --max-depth, or another algorithm.")
+    if options.algorithm != "forest" and options.trees is not None:
+        raise DataError("--trees is for --algorithm forest.")
     given = {
+        "n_trees": options.trees,
         "max_depth": options.max_depth,
         "max_leaf_nodes": options.max_leaf_nodes,
         "class_weight": _class_weight(options.class_weight, data),

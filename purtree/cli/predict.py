@@ -5,7 +5,7 @@ from typing import Any
 
 from purtree.cli.tables import stream
 from purtree.cli.terminal import output
-from purtree.edges.loading import load
+from purtree.edges.loading import load_model
 from purtree.edges.reading.columns import Typist
 from purtree.edges.reading.readers import features_in
 from purtree.edges.writing import CsvWriter, JsonLinesWriter, added_columns
@@ -16,7 +16,7 @@ from purtree.values.routing import blend
 
 
 def run(options: Namespace) -> None:
-    model = load(options.model)
+    model = load_model(options.model)
     added = added_columns(model, options.column, options.probabilities)
     typist, used = Typist(options.decimal, options.missing), used_features(model)
     unseen: Unseen = {}

@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from purtree.edges.loading import load
+from purtree.edges.loading import load_model
 
 
 def run(options: Namespace) -> None:
-    print(load(options.model))
+    print(load_model(options.model))

@@ -14,6 +14,7 @@ from purtree.errors import DataError
 from purtree.values.cells import KINDS, Feature, Level
 from purtree.values.models import Forest, Model, Training, Tree, Tuning
 from purtree.values.nodes import Branch, Gaps, Leaf, Node
+from purtree.values.preparations import Bins, Fill, Preparation
 from purtree.values.questions import Known, Multiway, Subset, Surrogate, Test, Threshold
 from purtree.values.routing import vocabulary
 from purtree.values.summaries import Average, Counts, Linear, Summary, Term
@@ -22,7 +23,7 @@ T = TypeVar("T")
 
 
 def load(path: Path) -> Any:
-    """The `Tree` or `Forest` in a file that `save` wrote."""
+    """The `Tree`, `Forest` or `Preparation` in a file that `save` wrote."""
     with open(path_of(path), "rb") as file:
         too_large = os.fstat(file.fileno()).st_size > LARGEST_FILE
         content = b"" if too_large else b"".join(islice(iter(partial(file.read, 2**20), b""), 513))
@@ -34,8 +35,16 @@ def load(path: Path) -> Any:
         raise DataError(f"{path}: {error}") from None
 
 
+def load_model(path: Path) -> Model:
+    """The same, where only a model will do."""
+    loaded = load(path)
+    if not isinstance(loaded, Tree | Forest):
+        raise DataError(f"{path} holds a preparation, not a model.")
+    return loaded
+
+
 def from_json(text: str | bytes) -> Any:
-    """The `Tree` or `Forest` that `to_json` gave this text for."""
+    """The `Tree`, `Forest` or `Preparation` that `to_json` gave this text for."""
     try:
         document = json.loads(text, parse_constant=_refuse_constant)
     except (ValueError, RecursionError, TypeError) as error:
@@ -52,7 +61,7 @@ def from_json(text: str | bytes) -> Any:
         )
     try:
         _need(type(version) is int and version == VERSION, "its version is unknown")
-        return _model(document)
+        return (_preparation if document["kind"] == "preparation" else _model)(document)
     except KeyError as error:
         raise DataError(f"This model is damaged: it lacks {error}.") from None
     except (ValueError, TypeError, OverflowError) as error:
@@ -91,6 +100,18 @@ def _levels(values: Any) -> tuple[Level, ...]:
     _need(len(kinds) <= 1 and None not in kinds, "some levels or classes are not of one type")
     _need(len(set(values)) == len(values), "a level or class is repeated")
     return tuple(_numbers(values, len(values)) if kinds == {"number"} else values)
+
+
+def _preparation(document: dict[str, Any]) -> Preparation:
+    def step(entry: dict[str, Any]) -> Fill | Bins:
+        name = _of(str, entry["feature"])
+        if "cuts" not in entry:
+            return Fill(name, _levels([entry["value"]])[0])
+        cuts = _numbers(entry["cuts"], len(entry["cuts"]))
+        _need(list(cuts) == sorted(set(cuts)), "some cuts are out of order")
+        return Bins(name, cuts)
+
+    return Preparation(tuple(map(step, _of(list, document["steps"]))))
 
 
 def _model(document: dict[str, Any]) -> Model:

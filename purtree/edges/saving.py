@@ -10,6 +10,7 @@ from purtree.edges.files import Path, replacing
 from purtree.errors import DataError
 from purtree.values.models import Forest, Model, Tree, trees_of
 from purtree.values.nodes import Branch, Node
+from purtree.values.preparations import Preparation
 from purtree.values.questions import Known, Multiway, Subset, Test, Threshold
 from purtree.values.summaries import Counts, Linear, Summary
 
@@ -19,7 +20,7 @@ LARGEST_FILE = 512 * 2**20
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
 
-def save(model: Model, path: Path) -> None:
+def save(model: Model | Preparation, path: Path) -> None:
     """Write the model to a file. If that fails, any file already there is left as it was."""
     text = to_json(model).encode("utf-8", "backslashreplace")
     if len(text) > LARGEST_FILE:
@@ -28,22 +29,26 @@ def save(model: Model, path: Path) -> None:
         file.write(text)
 
 
-def to_json(model: Model) -> str:
+def to_json(model: Model | Preparation) -> str:
     """The model as strict JSON, with one node to a line."""
     try:
-        trees = ",\n".join(map(_tree, trees_of(model)))
+        if isinstance(model, Preparation):
+            name, items = "steps", ",\n".join(_encode(asdict(step)) for step in model.steps)
+        else:
+            name, items = "trees", ",\n".join(map(_tree, trees_of(model)))
         header = "".join(f'"{key}": {_encode(value)},\n' for key, value in _header(model).items())
     except DataError:
         raise
     except ValueError:
         raise DataError("The model holds an infinite number or NaN, which JSON cannot.") from None
-    return f'{{\n{header}"trees": [\n{trees}\n]\n}}\n'
+    return f'{{\n{header}"{name}": [\n{items}\n]\n}}\n'
 
 
-def _header(model: Model) -> dict[str, Any]:
-    header = {
-        "format": "purtree",
-        "version": VERSION,
+def _header(model: Model | Preparation) -> dict[str, Any]:
+    header: dict[str, Any] = {"format": "purtree", "version": VERSION}
+    if isinstance(model, Preparation):
+        return header | {"kind": "preparation"}
+    header |= {
         "kind": "forest" if isinstance(model, Forest) else "tree",
         "targets": model.targets,
         "classes": model.classes,

@@ -1,7 +1,7 @@
 """How tests and answers are put into words, wherever a model is shown."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from math import floor, fsum, log10
+from math import floor, log10
 from typing import Any, NamedTuple
 
 from purtree.formats import figure, percent, plural, word
@@ -113,14 +113,16 @@ def places(tree: Tree) -> Iterator[tuple[Node, Place]]:
     return descend(tree, Place("", 0, True, all_levels(tree)), hand_down)
 
 
+def _digits(size: float, detail: float) -> int:
+    """Four significant digits, or more if a number of this size has to show so fine a detail."""
+    return 4 + int(log10(min(1e11, max(1, abs(size / detail))))) if detail else 4
+
+
 def equation(answer: Linear) -> str:
     """A linear answer in the usual form, with an intercept."""
-    intercept = fsum([answer.base, *(-term.slope * term.centre for term in answer.terms)])
+    intercept = answer.base - sum(term.slope * term.centre for term in answer.terms)
     size = max(abs(term.slope * term.centre) for term in answer.terms)
-    # Terms that are far larger than the answer cancel, and need more digits to do so in print.
-    digits = (
-        4 + min(11, max(0, floor(log10(size / abs(answer.base))))) if size and answer.base else 4
-    )
+    digits = _digits(size, answer.base)  # Terms far larger than the answer have to cancel in print.
     text = figure(0 if abs(intercept) < 1e-12 * size else intercept, digits)
     for term in answer.terms:
         sign = "-" if term.slope < 0 else "+"
@@ -134,8 +136,7 @@ def amount(tree: Tree, value: float | Linear) -> str:
         return equation(value)
     root = tree.root.summary
     spread = abs(root.impurity) ** (1 if tree.training.criterion == "absolute_error" else 0.5)
-    extra = floor(log10(abs(value)) - log10(spread)) - 1 if value and spread else 0
-    return figure(value, 4 + min(11, max(0, extra)))
+    return figure(value, _digits(value, 10 * spread))
 
 
 def verdict(tree: Tree, predicted: Any) -> str:

@@ -60,6 +60,7 @@ def recipe(
         stop=partial(stop, min_cases, Limits(max_depth=max_depth)),
         candidates=partial(candidates, min_cases),
         choose=choose,
+        scores=scores,
         finish=without_idle_branches,
     )
 
@@ -108,11 +109,12 @@ def candidates(min_cases: int, rows: Rows, columns: Sequence[int]) -> Sequence[S
     return valid
 
 
-def gain_and_ratio(rows: Rows, split: Split) -> tuple[float, float]:
+def scores(rows: Rows, split: Split) -> dict[str, float]:
     """In the split information, the rows that lack the feature count as one more branch."""
     gain = split.gain / rows.weight
     bits = entropy([*split.sizes, max(0.0, rows.weight - fsum(split.sizes))])
-    return gain, gain / bits if bits * rows.weight >= EPSILON else 0.0
+    ratio = gain / bits if bits * rows.weight >= EPSILON else 0.0
+    return {"gain": gain, "split information": bits, "gain ratio": ratio}
 
 
 def choose(rows: Rows, splits: Sequence[Split]) -> Split | Reason:
@@ -128,7 +130,7 @@ def choose(rows: Rows, splits: Sequence[Split]) -> Split | Reason:
     average = fsum(gains) / len(gains)
     best, best_ratio = None, 0.0
     for split in splits:
-        gain, ratio = gain_and_ratio(rows, split)
+        gain, _, ratio = scores(rows, split).values()
         if gain >= average - 0.001 and ratio > best_ratio + EPSILON:
             best, best_ratio = split, ratio
     return "no split gains anything" if best is None else at_a_training_value(rows.table, best)

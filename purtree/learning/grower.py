@@ -1,6 +1,6 @@
 """The one grower. ID3, C4.5 and CART differ only in the `Recipe` that they hand it."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import NamedTuple
 
 from attrs import frozen
@@ -14,6 +14,10 @@ Reason = str
 """Why a node is a leaf, in words."""
 
 
+def gain(rows: Rows, split: Split, name: str = "gain") -> Mapping[str, float]:
+    return {name: split.gain / rows.weight}
+
+
 @frozen
 class Recipe:
     """A way to grow trees, as a bundle of plain functions."""
@@ -24,6 +28,8 @@ class Recipe:
     candidates: Callable[[Rows, Sequence[int]], Sequence[Split]]
     """The splits to choose from, on the columns with these indices."""
     choose: Callable[[Rows, Sequence[Split]], Split | Reason]
+    scores: Callable[[Rows, Split], Mapping[str, float]] = gain
+    """A candidate's figures by name, for `trace` to show."""
     finish: Callable[[Tree], Tree] | None = None
     max_leaf_nodes: int | None = None
     """If given, the leaf that gains most is split first, until there are this many."""

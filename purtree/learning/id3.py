@@ -3,8 +3,10 @@
 from functools import partial
 from typing import Unpack
 
+from attrs import evolve
+
 from purtree.errors import DataError
-from purtree.learning.grower import Recipe
+from purtree.learning.grower import Recipe, gain
 from purtree.learning.growing import grow
 from purtree.learning.limits import LimitOptions, Limits, class_weights, greedy, limits_from
 from purtree.maths.criteria import (
@@ -18,7 +20,7 @@ from purtree.maths.criteria import (
 )
 from purtree.search.rows import Rows
 from purtree.search.sweep import Sweep
-from purtree.search.table import Search, Table
+from purtree.search.table import Search, Table, name_of
 from purtree.values.data import Dataset, trainable, with_task
 from purtree.values.models import Tree
 
@@ -39,7 +41,8 @@ def recipe(*, score: Score = information_gain, **limits: Unpack[LimitOptions]) -
             f"gain_ratio, not {getattr(score, '__name__', score)!r}."
         )
     given = limits_from(limits)
-    return greedy(partial(hold, score, given), given)
+    growing = greedy(partial(hold, score, given), given)
+    return evolve(growing, scores=partial(gain, name=name_of(score).replace("_", " ")))
 
 
 def hold(score: Score, limits: Limits, data: Dataset) -> Rows:

@@ -120,7 +120,7 @@ class Cases(Rows):
         known, missing = self.known_and_gaps(column)
         parts = self.partition(test, known)
         if not missing:
-            return [self._child(i, part, self._own(part)) for i, part in enumerate(parts)]
+            return [self._child(i, part, self.own_weights(part)) for i, part in enumerate(parts)]
         sizes = [self.weight_of(part) for part in parts]
         if gaps == "spread":
             portions = shares(sizes if known else [1] * len(parts))
@@ -131,7 +131,7 @@ class Cases(Rows):
             1 if isinstance(test, Known) else gaps if isinstance(gaps, int) else first_best(sizes)
         )
         parts[side] += missing
-        return [self._child(i, part, self._own(part)) for i, part in enumerate(parts)]
+        return [self._child(i, part, self.own_weights(part)) for i, part in enumerate(parts)]
 
     def partition(self, test: Test, known: Sequence[int]) -> list[list[int]]:
         """Rows that have the test's feature, by its outcome. Any without one join the heaviest."""
@@ -157,11 +157,11 @@ class Cases(Rows):
                 return True
         return False
 
-    def _own(self, ids: list[int]) -> dict[int, float] | None:
+    def own_weights(self, ids: Sequence[int]) -> dict[int, float] | None:
         return None if self.weights is None else {row: self.weights[row] for row in ids}
 
     def _spread(self, child: int, known: list[int], missing: list[int], portion: float) -> Self:
-        weights = self._own(known) or dict.fromkeys(known, 1.0)
+        weights = self.own_weights(known) or dict.fromkeys(known, 1.0)
         for row, whole in zip(missing, self.weights_of(missing) or repeat(1.0)):
             if part := whole * portion:
                 weights[row] = part

@@ -56,6 +56,10 @@ class Rows(ABC):
         """The best split on each of these columns that has one."""
         return [split for column in columns for split in self.best_splits([column])]
 
+    def judged_on(self, split: Split) -> list[Summary]:
+        """The rows of each branch that a split's gain was worked out from."""
+        return [part.summary for part in split.divide()[1]]
+
     @abstractmethod
     def take(self, indices: Sequence[int]) -> "Rows":
         """Some of the table's rows, repeats allowed, as the root of another tree."""

@@ -23,7 +23,7 @@ from purtree.values.cells import Cell
 from purtree.values.data import pick
 from purtree.values.nodes import Gaps
 from purtree.values.questions import Known, Test, Threshold
-from purtree.values.summaries import Average
+from purtree.values.summaries import Average, Summary
 
 Found = tuple[float, Callable[[], Split]]
 """A column's best gain, and how to make its split should it be wanted."""
@@ -55,6 +55,12 @@ class Sweep(Cases):
     def splits(self, columns: Sequence[int]) -> list[Split]:
         judge = self._judge()
         return [found[1]() for column in columns if (found := self._best_on(column, judge))]
+
+    def judged_on(self, split: Split) -> list[Summary]:
+        if self.table.search.gaps == "learn":
+            return super().judged_on(split)
+        known = Sweep(self.table, ids := self._judged_rows(split.column), self.own_weights(ids))
+        return [part.summary for part in known.divide(split.test, "heavier")]
 
     def _judge(self) -> Judge:
         if not isinstance(self.summary, Average):

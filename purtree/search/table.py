@@ -65,6 +65,7 @@ class Table:
         self.scale = 1 / mean_weight(data)
         self.costs = [cost * self.scale for cost in class_weights or [1.0] * len(data.classes)]
         self._sorted: dict[int, list[Any]] = {}
+        self._ranges: dict[int, tuple[float, float]] = {}
         self._multiway: dict[int, Multiway] = {}
         self._summaries: dict[tuple[float, ...], tuple[Counts, float]] = {}
 
@@ -93,11 +94,12 @@ class Table:
 
     def range_of(self, column: int) -> tuple[float, float]:
         """The least and greatest finite value of a numeric column."""
-        values = self.columns[column]
-        if not self.has_gaps[column] and isfinite((high := max(values)) - (low := min(values))):
-            return plain(low), plain(high)
-        finite = [value for value in values if value is not None and isfinite(value)]
-        return plain(min(finite, default=0)), plain(max(finite, default=0))
+        if column not in self._ranges:
+            values = self.columns[column]
+            if self.has_gaps[column] or not isfinite(sum(values)):
+                values = tuple([v for v in values if v is not None and isfinite(v)]) or (0,)
+            self._ranges[column] = plain(min(values)), plain(max(values))
+        return self._ranges[column]
 
     def spelt(self, column: int, cells: Iterable[Cell]) -> list[Level]:
         """These levels, gaps aside, as the feature spells them: a cell's 1 may be its 1.0."""

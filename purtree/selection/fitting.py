@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from attrs import evolve
 
@@ -11,7 +11,7 @@ from purtree.errors import some, warn
 from purtree.learning import cart
 from purtree.learning.grower import Reason, Recipe
 from purtree.learning.growing import grow_on, with_ranges
-from purtree.learning.limits import ClassWeight
+from purtree.learning.limits import ClassWeight, LimitOptions
 from purtree.maths.criteria import entropy
 from purtree.search.rows import Rows, Split
 from purtree.selection import tuning_classes, tuning_numbers
@@ -46,14 +46,9 @@ def fit(
     that only identify a row are left out, with a warning.
     """
     data = without_identifiers(trainable(data))
-    recipe = cart.recipe(
-        criterion=entropy if data.classes else None,
-        max_depth=max_depth,
-        max_leaf_nodes=max_leaf_nodes,
-        class_weight=class_weight,
+    recipe = recipe_for(
+        data, max_depth=max_depth, max_leaf_nodes=max_leaf_nodes, class_weight=class_weight
     )
-    if data.classes:
-        recipe = evolve(recipe, candidates=tied_splits, choose=widest_gap)
     together = units(data)
     parts = min(FOLDS, len(together))
     if parts < 2:
@@ -66,6 +61,15 @@ def fit(
         tree = tune(tree, data, trials)
     _warn_of_unpredicted(tree, data, class_weight)
     return tree
+
+
+def recipe_for(data: Dataset, **limits: Unpack[LimitOptions]) -> Recipe:
+    """How `fit` grows a tree, before it prunes."""
+    if not data.classes:
+        return cart.recipe(**limits)
+    return evolve(
+        cart.recipe(criterion=entropy, **limits), candidates=tied_splits, choose=widest_gap
+    )
 
 
 def _grow_and_try(data: Dataset, recipe: Recipe, folds: Sequence[Fold | None]) -> Iterator[Any]:

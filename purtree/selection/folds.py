@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain
 from math import fsum
+from operator import itemgetter
 from random import Random
 from typing import Any, TypeVar
 
+from attrs import evolve
 from toolz import groupby
 
 from purtree.errors import check_whole
 from purtree.values.cells import Column
-from purtree.values.data import Dataset
+from purtree.values.data import Dataset, pick
 
 T = TypeVar("T")
 
@@ -78,3 +81,36 @@ def leaving_each_out(hands: Sequence[Sequence[int]]) -> list[Fold]:
     return [
         ([row for other in hands if other is not hand for row in other], hand) for hand in hands
     ]
+
+
+def in_two(data: Dataset, together: list[list[int]], share: float, random: Random) -> Fold:
+    """The rest of the rows, and about this share of them, with that share of every class."""
+    together = shuffled(together, random)
+    if data.classes and data.groups is None:
+        labels = data.y
+        by_class = groupby(lambda unit: labels[unit[0]], together).values()
+        # Spacing each class evenly along the line makes any stretch of it a fair sample.
+        spaced = [((i + 0.5) / len(each), unit) for each in by_class for i, unit in enumerate(each)]
+        together = [unit for _, unit in sorted(spaced, key=itemgetter(0))]
+    sizes = list(accumulate(map(len, together)))
+    wanted = share * sizes[-1]
+    last = len(sizes) if share == 1 else max(1, len(sizes) - 1)
+    cut = min(range(1, last + 1), key=lambda taken: abs(sizes[taken - 1] - wanted))
+    return list(chain(*together[cut:])), list(chain(*together[:cut]))
+
+
+def resampled(together: list[list[int]], random: Random) -> Fold:
+    """A bootstrap sample, full size and drawn with replacement, and the rows it missed."""
+    size, draw = len(together), random.random
+    drawn = sorted([int(draw() * size) for _ in range(size)])
+    missed = sorted(set(range(size)).difference(drawn))
+    return list(chain(*pick(together, drawn))), list(chain(*pick(together, missed)))
+
+
+def with_copies_together(data: Dataset) -> Dataset:
+    """The data with each row as a group if it has none, ready for rows to be repeated. A learner
+    that holds rows out must not then find one copy in training and another in testing."""
+    if data.groups is not None:
+        return data
+    rank = {row: place for place, row in enumerate(canonical_order(data))}
+    return evolve(data, groups=tuple(map(rank.__getitem__, range(data.size))))

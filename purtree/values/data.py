@@ -162,14 +162,18 @@ def without_unlabelled(data: Dataset) -> Dataset:
     return noting(only_rows(data, kept), [finding])
 
 
-def labelled(data: Dataset) -> Dataset:
-    """The data, once it is known to be a `Dataset` with rows, each of which has a target."""
+def a_dataset(data: Dataset) -> Dataset:
     if not isinstance(data, Dataset):
         raise DataError(
             f"Expected a Dataset, not a {type(data).__name__}. "
             "Make one with dataset(rows, target=...) or read_csv(path, target=...)."
         )
-    if not data.targets:
+    return data
+
+
+def labelled(data: Dataset) -> Dataset:
+    """The data, once it is known to be a `Dataset` with rows, each of which has a target."""
+    if not a_dataset(data).targets:
         raise DataError("The data has no target. Name its column with `target`.")
     if not data.size:
         raise DataError("The data has no rows.")
@@ -203,7 +207,8 @@ def only_rows(data: Dataset, indices: Iterable[int]) -> Dataset:
 
 
 def mean_weight(data: Dataset) -> float:
-    return fsum(data.weights) / data.size if data.weights else 1.0
+    mean = fsum(data.weights) / data.size if data.weights else 1.0
+    return 1.0 if abs(mean - 1) < 1e-12 else mean  # Weights rescaled to 1 miss it by rounding.
 
 
 def in_row_units(data: Dataset) -> Dataset:

@@ -1,0 +1,90 @@
+"""Which features matter: to the data, to a model's splits, or to its score."""
+
+from collections.abc import Mapping
+from math import fsum
+
+from attrs import evolve
+
+from purtree.errors import check_whole, holding_back_warnings
+from purtree.learning import cart, id3
+from purtree.learning.risks import weighed_counts
+from purtree.maths.averages import mean
+from purtree.maths.criteria import Score, information_gain, shares
+from purtree.maths.metrics import Metric
+from purtree.selection.folds import canonical_order, seeded, shuffled
+from purtree.selection.scores import direction, measure, needs_probabilities, tested
+from purtree.values.data import Dataset, labelled, pick
+from purtree.values.models import Model, Tree, trees_of, used_features
+from purtree.values.nodes import Branch, Node, walk
+from purtree.values.scoring import comparable
+
+
+def rank_features(data: Dataset, *, score: Score | None = None) -> dict[str, float]:
+    """Each feature's score as the root's split, as ID3 reckons it, highest first.
+
+    By default that is the information gain, or for regression the fall in squared error.
+    """
+    is_regression = score is None and not labelled(data).classes
+    recipe = cart.recipe() if is_regression else id3.recipe(score=score or information_gain)
+    rows = recipe.hold(data)
+    splits = [] if rows.is_pure else rows.splits(range(len(data.features)))
+    found = {split.test.feature: split.gain / rows.weight for split in splits}
+    return _highest_first({each.name: found.get(each.name, 0.0) for each in data.features})
+
+
+def importances(model: Model) -> dict[str, float]:
+    """Each feature's share of the impurity that the splits remove, highest first.
+
+    It is reckoned on the training rows, so it flatters a feature with many values to split on.
+    """
+    by_tree = [shares(_impurity_removed(tree)) for tree in trees_of(model)]
+    totals = shares([fsum(each) for each in zip(*by_tree)])
+    return _highest_first({each.name: total for each, total in zip(model.features, totals)})
+
+
+def _impurity_removed(tree: Tree) -> list[float]:
+    def cost(node: Node) -> float:
+        return fsum(weighed_counts(node.summary, tree.class_weights)) * node.summary.impurity
+
+    gains: dict[str, list[float]] = {feature.name: [] for feature in tree.features}
+    for node in walk(tree):
+        if isinstance(node, Branch):
+            gain = cost(node) - fsum(map(cost, node.children))
+            gains[node.test.feature].append(gain if gain > 1e-12 * cost(node) else 0.0)
+    return list(map(fsum, gains.values()))
+
+
+def permutation_importances(
+    model: Model, data: Dataset, *, metric: Metric | None = None, repeats: int = 5, seed: int = 0
+) -> dict[str, float]:
+    """How much worse the score gets when a feature's values are shuffled, highest first.
+
+    Give it rows that the model was not trained on (Breiman, 2001).
+    """
+    check_whole("repeats", repeats, 1)
+    used, with_probabilities = used_features(model), needs_probabilities(metric)
+    data = comparable(model, data)
+    data = data.take(canonical_order(data))
+    results = [tested(model, data, with_probabilities)]
+    orders = [shuffled(range(data.size), seeded(seed, turn)) for turn in range(repeats)]
+    intact, falls = measure(metric, results[0]), {each.name: 0.0 for each in model.features}
+    for index, feature in enumerate(data.features):
+        if feature.name in used:
+            with holding_back_warnings():
+                shuffles = [
+                    tested(model, _shuffling(data, index, o), with_probabilities) for o in orders
+                ]
+                falls[feature.name] = intact - mean([measure(metric, each) for each in shuffles])
+            results.append(shuffles[0])
+    sign = direction(metric, results)
+    return _highest_first({name: sign * fall + 0.0 for name, fall in falls.items()})
+
+
+def _shuffling(data: Dataset, column: int, order: list[int]) -> Dataset:
+    columns = list(data.columns)
+    columns[column] = pick(columns[column], order)
+    return evolve(data, columns=tuple(columns))
+
+
+def _highest_first(amounts: Mapping[str, float]) -> dict[str, float]:
+    return dict(sorted(amounts.items(), key=lambda item: -float(f"{item[1]:.11e}")))

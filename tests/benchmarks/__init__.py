@@ -1,0 +1,1 @@
+"""purtree beside its peers, in one run: `python -m tests.benchmarks [WORD ...]`."""

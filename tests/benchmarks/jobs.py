@@ -1,0 +1,181 @@
+"""What is timed, against what, and the ratio that it is held to."""
+
+import pickle
+import sys
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import cartlet
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import purtree as pt
+from purtree.search import bitsets
+from purtree.search.sweep import Sweep
+from tests.benchmarks import inputs
+from tests.benchmarks.harness import job
+from tests.benchmarks.inputs import as_csv, friedman, real, synthetic
+from tests.support import csv_path, csv_rows
+
+SKLEARN = "scikit-learn"
+
+
+def ours(table, learn=pt.cart, task=None, categorical=(), **options):
+    x, y = table
+    return lambda: learn(pt.dataset(x, y=y, task=task, categorical=categorical), **options)
+
+
+def theirs(table, model=DecisionTreeClassifier, **options):
+    return lambda: model(random_state=0, **options).fit(*table)
+
+
+def growing(make, *arguments, **options):
+    def rivals():
+        table = make(*arguments)
+        return ours(table, task="classification", **options), theirs(table, **options)
+
+    return rivals
+
+
+def regression(rows):
+    table = friedman(rows)
+    return ours(table), theirs(table, DecisionTreeRegressor)
+
+
+def multiway(learn):
+    return ours(synthetic(10_000), learn), theirs(synthetic(10_000), criterion="entropy")
+
+
+def weighted():
+    x, y = synthetic(10_000)
+    weights = [1 + row % 7 for row in range(len(y))]
+    peer = DecisionTreeClassifier(random_state=0)
+    return lambda: pt.cart(pt.dataset(x, y=y, weights=weights)), lambda: peer.fit(x, y, weights)
+
+
+def against_cartlet():
+    def train():
+        features = [{"name": f"x{i}", "dtype": "float", "type": "num"} for i in range(20)]
+        tree = cartlet.DecisionTree(features=features, task="classification", criterion="gini")
+        tree.load_data(*synthetic(5_000))
+        tree.train(trainer="native")
+
+    return ours(synthetic(5_000)), train
+
+
+grow = partial(job, "Growing")
+grow("`cart`, 100,000 × 20", SKLEARN, 0.5, growing(synthetic, 100_000))
+grow("`cart`, 100,000 × 20, depth 6", SKLEARN, 0.5, growing(synthetic, 100_000, max_depth=6))
+grow("`cart`, 10,000 × 20", SKLEARN, 1, growing(synthetic, 10_000))
+grow("`cart`, 1,000 × 20", SKLEARN, None, growing(synthetic, 1_000))
+for name in "spam", "letter", "segment", "diabetes", "ionosphere":
+    grow(f"`cart`, `{name}`", SKLEARN, 2.5, growing(real, name), "those five, geometric mean")
+grow("`cart`, regression, 10,000 × 10", SKLEARN, 4, partial(regression, 10_000))
+grow("`cart`, row weights, 10,000 × 20", SKLEARN, None, weighted)
+grow("`c45`, 10,000 × 20", f"{SKLEARN}, entropy", 6, partial(multiway, pt.c45))
+grow("`id3`, 10,000 × 20", f"{SKLEARN}, entropy", None, partial(multiway, pt.id3))
+grow("`cart`, 5,000 × 20", "cartlet", 0.1, against_cartlet)
+
+
+def fitted(rows):
+    table = synthetic(rows)
+    return ours(table)(), theirs(table)(), table[0]
+
+
+def one_row():
+    tree, peer, rows = fitted(5_000)
+    return (
+        lambda: [pt.predict(tree, row) for row in rows[:1000]],
+        lambda: [peer.predict([row]) for row in rows[:1000]],
+    )
+
+
+def many_rows(size):
+    tree, peer, rows = fitted(size)
+    return partial(pt.predict_many, tree, rows), partial(peer.predict, rows)
+
+
+def pruning_path():
+    table = synthetic(10_000)
+    path = partial(DecisionTreeClassifier(random_state=0).cost_complexity_pruning_path, *table)
+    return lambda: pt.prune.path(ours(table)()), path
+
+
+def round_trip():
+    tree, peer, _ = fitted(100_000)
+    path = inputs.SCRATCH / "model"
+    return (
+        lambda: (pt.save(tree, path), pt.load(path)),
+        lambda: (path.write_bytes(pickle.dumps(peer)), pickle.loads(path.read_bytes())),
+    )
+
+
+def importing():
+    return [[sys.executable, "-c", f"import {name}"] for name in ("purtree", "sklearn.tree")]
+
+
+def whole_fit(name):
+    path, target = (
+        (csv_path(name), csv_rows(name)[0][-1]) if name else (as_csv(synthetic(100_000)), "y")
+    )
+    script = Path(__file__).with_name("grid_search_script.py")
+    command = [sys.executable, "-m", "purtree", "fit", path, "--target", target]
+    return command, [sys.executable, script, path, target]
+
+
+use = partial(job, "The rest of the job")
+use("`predict`, one row, 1,000 times", SKLEARN, 0.05, one_row)
+use("`predict_many`, 5,000 rows", SKLEARN, 1.5, partial(many_rows, 5_000))
+use("`predict_many`, 100,000 rows", SKLEARN, 1.5, partial(many_rows, 100_000))
+use("`cart` and `prune.path`, 10,000 × 20", SKLEARN, None, pruning_path)
+use("`save` and `load`, the tree of 100,000 rows", "pickle of its tree", None, round_trip)
+use("`import purtree`, whole process", "`import sklearn.tree`", 0.12, importing)
+for name in "credit-g", "spam", "income", None:
+    label = f"`purtree fit`, {f'`{name}`' if name else '100,000 × 20'}"
+    use(label, "grid search script", 0.5, partial(whole_fit, name), "those four, geometric mean")
+
+
+def tenfold(make, size, way):
+    return way(make(10 * size)), way(make(size))
+
+
+def against_the_sweep(make, **options):
+    grow = ours(make(), task="classification", **options)
+
+    def swept():
+        with patch.object(bitsets, "hold", Sweep.of):
+            grow()
+
+    return grow, swept
+
+
+def base():
+    return synthetic(10_000)
+
+
+cliff = partial(job, "Scale and awkward shapes")
+deep = partial(tenfold, synthetic, 100_000, partial(ours, max_depth=10))
+cliff("`cart`, 1,000,000 × 20, depth 10", "a tenth of the rows", 15, deep)
+SHAPES = {
+    "2,000 columns, 1,000 rows": lambda: synthetic(1_000, 2_000),
+    "100 classes": lambda: synthetic(10_000, n_classes=100, n_clusters_per_class=1),
+    "30 classes": lambda: synthetic(10_000, n_classes=30, n_clusters_per_class=1),
+    "a column of 1,000 levels": lambda: inputs.with_levels(base(), 1_000),
+    "30% gaps": lambda: inputs.with_gaps(base(), 0.3),
+    "sorted input": lambda: inputs.in_order(base()),
+    "heavy duplicates": lambda: inputs.rounded(base()),
+    "noise, 2 classes": lambda: inputs.noise(base()),
+    "noise, 10 classes": lambda: inputs.noise(base(), 10),
+}
+for name, make in SHAPES.items():
+    options = {"categorical": ["x20"]} if "levels" in name else {}
+    cliff(name, "our sweep", None, partial(against_the_sweep, make, **options))
+    cliff(
+        name,
+        SKLEARN,
+        None,
+        lambda make=make, options=options: (
+            ours(table := make(), task="classification", **options),
+            theirs(table),
+        ),
+    )
