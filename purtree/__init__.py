@@ -10,11 +10,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from purtree.errors import DataError, DataWarning
-from purtree.learning.c45 import c45
-from purtree.learning.cart import cart
-from purtree.learning.grower import Recipe
-from purtree.learning.growing import grow
-from purtree.learning.id3 import id3
 from purtree.maths.criteria import (
     absolute_error,
     average_gain,
@@ -113,6 +108,11 @@ if TYPE_CHECKING:
     from purtree.edges.saving import save, to_json
     from purtree.edges.text import to_text
     from purtree.edges.tracing import trace
+    from purtree.learning.c45 import c45
+    from purtree.learning.cart import cart
+    from purtree.learning.grower import Recipe
+    from purtree.learning.growing import grow
+    from purtree.learning.id3 import id3
     from purtree.selection.fitting import fit
     from purtree.selection.forests import forest
     from purtree.selection.ranking import importances, permutation_importances, rank_features
@@ -124,6 +124,11 @@ else:
         "edges.saving": ("save", "to_json"),
         "edges.text": ("to_text",),
         "edges.tracing": ("trace",),
+        "learning.c45": ("c45",),
+        "learning.cart": ("cart",),
+        "learning.grower": ("Recipe",),
+        "learning.growing": ("grow",),
+        "learning.id3": ("id3",),
         "selection.fitting": ("fit",),
         "selection.forests": ("forest",),
         "selection.ranking": ("importances", "permutation_importances", "rank_features"),

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import purtree as pt
-from purtree.search import bitsets, costs
+from purtree.search import costs, holding
 from purtree.search.sweep import Sweep
 from purtree.testing import class_counts, datasets
 from tests.support import quietly, table
@@ -19,12 +19,12 @@ from tests.support import quietly, table
 
 @contextmanager
 def only_the_sweep():
-    with patch.object(bitsets, "hold", Sweep.of):
+    with patch.object(holding, "hold", Sweep.of):
         yield
 
 
 def assert_searches_agree(data, learn=pt.cart, **options):
-    assert isinstance(pt.recipes.cart().hold(data), bitsets.BitSet)
+    assert not isinstance(pt.recipes.cart().hold(data), Sweep) or len(set(data.y)) == 1
     with quietly():
         by_bits = learn(data, **options)
         with only_the_sweep():
@@ -50,6 +50,16 @@ def test_both_searches_give_equal_trees(data, options):
 @given(datasets(task="classification", max_rows=40))
 def test_both_searches_find_the_same_tied_columns(data):
     assert_searches_agree(data, pt.fit)
+
+
+@given(datasets(task="regression", max_rows=40), st.sampled_from([1, 1, 2, 4]), st.booleans())
+def test_the_tuned_sweep_gives_the_general_sweeps_trees(data, least, best_first):
+    assert_searches_agree(data, min_samples_leaf=least, max_leaf_nodes=6 if best_first else None)
+
+
+@given(datasets(max_rows=30), st.sampled_from([1, 2, 1.0]))
+def test_the_searches_give_equal_forests(data, max_features):
+    assert_searches_agree(data, pt.forest, n_trees=2, max_features=max_features)
 
 
 def awkward_table(random, size, classes):
@@ -88,12 +98,14 @@ def test_both_searches_agree_on_large_awkward_tables(classes, options):
     assert_searches_agree(awkward_table(Random(classes), 2500, classes), **options)
 
 
-@pytest.mark.parametrize("name", ["labor", "vote", "credit-g", "soybean", "segment"])
+@pytest.mark.parametrize(
+    "name", ["labor", "vote", "credit-g", "soybean", "segment", "cpu", "airquality"]
+)
 def test_both_searches_agree_on_real_tables(name):
     assert_searches_agree(table(name))
 
 
-@given(st.data(), datasets(task="classification"))
+@given(st.data(), datasets())
 def test_taking_rows_after_encoding_is_taking_them_before(draws, data):
     from purtree.learning.growing import grow_on
 

@@ -8,7 +8,7 @@ from purtree.learning.grower import Recipe
 from purtree.learning.growing import grow
 from purtree.learning.limits import LimitOptions, Limits, class_weights, greedy, limits_from
 from purtree.maths.criteria import IMPURITIES, LOSSES, SCORES, Criterion, gini, squared_error
-from purtree.search import bitsets
+from purtree.search import holding
 from purtree.search.rows import Rows
 from purtree.search.table import GapRule, Search, Table, name_of
 from purtree.values.data import Dataset, Task, trainable, with_task
@@ -71,4 +71,4 @@ def hold(
         thresholds=limits.thresholds,
         linear=leaf == "linear",
     )
-    return bitsets.hold(Table(data, search, class_weights(data, limits.class_weight)))
+    return holding.hold(Table(data, search, class_weights(data, limits.class_weight)))

@@ -16,7 +16,7 @@ from purtree.values.nodes import Branch, Leaf, Node, walk
 def grow(data: Dataset, recipe: Recipe) -> Tree:
     """The tree that a recipe grows on the data."""
     rows = root_rows(data, recipe)
-    return with_ranges(grow_on(rows, recipe), rows.table)
+    return with_ranges(grow_on(rows, recipe), rows)
 
 
 def root_rows(data: Dataset, recipe: Recipe) -> Rows:
@@ -50,11 +50,12 @@ def tree_of(table: Table, root: Node) -> Tree:
     )
 
 
-def with_ranges(tree: Tree, table: Table) -> Tree:
+def with_ranges(tree: Tree, root: Rows) -> Tree:
     """The tree with a note of the training range of each numeric feature that it tests."""
+    table = root.table
     tested = {each.test.feature for each in walk(tree) if isinstance(each, Branch)}
     ranges = tuple(
-        (name, *table.range_of(column))
+        (name, *root.range_of(column))
         for column, name in enumerate(table.names)
         if name in tested and table.is_numeric[column]
     )

@@ -6,42 +6,26 @@ It finds exactly the split that the sweep would, for Gini and entropy on unweigh
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import compress
-from operator import mul, or_
+from math import isfinite
+from operator import itemgetter, mul, or_
 
-from purtree.maths.criteria import entropy, gini
+from purtree.maths.averages import plain
 from purtree.search.bounds import Cut, Node, Track, cuts_of_many, cuts_of_two
+from purtree.search.costs import cost_function
 from purtree.search.frames import Frame
-from purtree.search.keys import Encoding
 from purtree.search.rows import Division, Rows, Split
-from purtree.search.subsets import Group, Parting, best_parting, subset_test, tally
+from purtree.search.subsets import Groups, Parting, best_parting, subset_test, tally
 from purtree.search.sweep import Sweep
-from purtree.search.table import Search, Table
 from purtree.values.cells import Cell
 from purtree.values.data import pick
 from purtree.values.nodes import Gaps
 from purtree.values.questions import Known, Test, Threshold
 
-MOST_CLASSES = 64
 SMALLEST_TO_REPACK = 1000  # Rows in a frame. Shorter integers would be no quicker.
-SPARSEST = 10  # A node gets a frame of its own when it holds under one in so many of its frame.
+SPARSEST = 5  # A node gets a frame of its own when it holds under one in so many of its frame.
 
-Found = tuple[int, float, Callable[[], Split]]
-"""A column's place among those searched, its best gain, and how to make that split."""
-
-
-def hold(table: Table) -> Rows:
-    """All rows of a table as a root, held for the quickest search that can serve it."""
-    search = table.search
-    suits_bit_sets = (
-        search.criterion in (gini, entropy)
-        and search == Search(search.criterion, least_rows=search.least_rows)
-        and table.data.weights is None
-        and len(table.data.classes) <= MOST_CLASSES
-    )
-    if not suits_bit_sets:
-        return Sweep.of(table)
-    frame = Frame(Encoding(table), range(table.data.size))
-    return BitSet.filling(frame)
+Found = tuple[float, int, Callable[[], Split]]
+"""A column's best gain, its place among those searched, and how to make that split."""
 
 
 class BitSet(Rows):
@@ -73,19 +57,29 @@ class BitSet(Rows):
             return self.filling(Frame(frame.encoding, indices))
         return BitSet(frame, frame.rows_at(indices), frame.by_code(0))
 
+    def range_of(self, column: int) -> tuple[float, float]:
+        if not self.table.has_gaps[column]:
+            low, high = (
+                self.frame.extreme(column, 0, self.rows, highest=up) for up in (False, True)
+            )
+            if isfinite(low) and isfinite(high):
+                return plain(low), plain(high)
+        return super().range_of(column)
+
     def best_splits(self, columns: Sequence[int], *, ties: bool = False) -> list[Split]:
         if self.frame.size > max(SMALLEST_TO_REPACK, SPARSEST * self.size):
             self._repack()
         table = self.table
         node = Node(
             self.frame,
+            self.rows,
             list(self.classes.values()),
             self.counts,
             pick(table.costs, list(self.classes)),
             self.weight * self.summary.impurity,
             self.weight * table.search.tolerance,
         )
-        tracks, found = self._survey(node, columns)
+        tracks, found = self._tracks(node, columns)
         if len(self.counts) == 2:
             cuts: list[Cut] | None = cuts_of_two(node, tracks, ties)
         else:
@@ -93,6 +87,9 @@ class BitSet(Rows):
         if cuts is None:  # The bounds cut too little here, so the sweep takes over from here down.
             swept = Sweep(table, self.frame.ids_of(self.rows), None, self.path)
             return swept.best_splits(columns, ties=ties)
+        if not all(table.is_numeric):
+            to_beat = max(map(itemgetter(0), cuts), default=0.0)
+            found += self._by_subsets(node, columns, to_beat)
         return self._leaders(cuts, found, node.tie, ties)
 
     def _repack(self) -> None:
@@ -105,72 +102,86 @@ class BitSet(Rows):
         by_cut = 2 + len(self.counts) * (0.15 + self.frame.size / 10_000)
         return 100 + int(by_sweep / by_cut)
 
-    def _survey(self, node: Node, columns: Sequence[int]) -> tuple[list[Track], list[Found]]:
-        """The tracks to search for thresholds, and the splits that need no such search."""
+    def _tracks(self, node: Node, columns: Sequence[int]) -> tuple[list[Track], list[Found]]:
+        """The tracks to search for thresholds, and the splits of known values from gaps."""
         rows, keys, is_numeric = self.rows, self.frame.encoding.keys, self.table.is_numeric
         tracks: list[Track] = []
         found: list[Found] = []
         for rank, column in enumerate(columns):
-            place = keys[column].codes_at
-            if not is_numeric[column]:
-                found += self._by_levels(node, rank, column)
-            elif place is None or not (gaps := rows & self.frame.by_code(place).get(1, 0)):
-                tracks.append((rank, column, rows, 0))
-            elif gaps != rows:
-                tracks += (rank, column, rows ^ gaps, gaps), (rank, column, rows ^ gaps, 0)
-                found += self._by_presence(node, rank, column, gaps)
+            if is_numeric[column]:
+                place = keys[column].codes_at
+                if place is None or not (gaps := rows & self.frame.by_code(place).get(1, 0)):
+                    tracks.append((rank, column, rows, 0))
+                elif gaps != rows:
+                    tracks += (rank, column, rows ^ gaps, gaps), (rank, column, rows ^ gaps, 0)
+                    found += self._by_presence(node, rank, column, gaps)
         return tracks, found
 
-    def _group(self, node: Node, level: Cell, rows: int) -> Group:
-        counts = [(rows & members).bit_count() for members in node.classes]
-        return Group(level, sum(counts), list(map(mul, counts, node.costs)))
+    def _groups(self, node: Node, masks: dict[Cell, int]) -> Groups:
+        counts = [
+            [(rows & members).bit_count() for members in node.classes] for rows in masks.values()
+        ]
+        sizes = list(map(sum, counts))
+        if self.table.class_weights:
+            return Groups(list(masks), sizes, [list(map(mul, each, node.costs)) for each in counts])
+        return Groups(list(masks), sizes, counts)
 
     def _by_presence(self, node: Node, rank: int, column: int, gaps: int) -> Iterator[Found]:
         known = self.rows ^ gaps
-        groups = self._group(node, True, known), self._group(node, None, gaps)
+        groups = self._groups(node, {True: known, None: gaps})
         if parting := best_parting(self.table, groups, node.tie):
             test = Known(self.table.names[column])
-            yield rank, parting[0], partial(self._split, column, test, parting[0], 1, known)
+            yield parting[0], rank, partial(self._split, column, test, parting[0], 1, known)
 
-    def _by_levels(self, node: Node, rank: int, column: int) -> Iterator[Found]:
-        table, frame = self.table, self.frame
+    def _by_subsets(self, node: Node, columns: Sequence[int], to_beat: float) -> Iterator[Found]:
+        """No two-way split of a column beats a branch for each level, so that is its bound."""
+        cost, hopefuls = cost_function(self.table), []
+        for rank, column in enumerate(columns):
+            if not self.table.is_numeric[column] and (tallied := self._tally(node, column)):
+                bound = node.cost - sum(map(cost, tallied[0].counts))
+                hopefuls.append((-bound, rank, column, *tallied))
+        for minus_bound, rank, column, groups, masks in sorted(hopefuls):
+            if -minus_bound < to_beat - 2 * node.tie:
+                return
+            if parting := best_parting(self.table, groups, node.tie):
+                to_beat = max(to_beat, parting[0])
+                yield parting[0], rank, partial(self._subset_split, column, parting, groups, masks)
+
+    def _tally(self, node: Node, column: int) -> tuple[Groups, dict[Cell, int] | None] | None:
+        """A column's levels here, if it has several; and the rows of each, if they are few."""
+        table, frame, here = self.table, self.frame, self.rows
         place = frame.encoding.keys[column].codes_at
         if place is None:
-            masks, groups = None, tally(table, column, frame.ids_of(self.rows), None)
-        else:
-            levels = (*table.multiway(column).levels, None)
-            coded = frame.by_code(place).items()
-            masks = {levels[code]: ours for code, rows in coded if (ours := rows & self.rows)}
-            if len(masks) < 2:
-                return
-            groups = [self._group(node, level, rows) for level, rows in masks.items()]
-        if parting := best_parting(table, groups, node.tie):
-            yield rank, parting[0], partial(self._subset_split, column, parting, groups, masks)
+            return tally(table, column, frame.ids_of(here), None), None
+        levels = (*table.multiway(column).levels, None)
+        coded = frame.by_code(place).items()
+        masks = {levels[code]: ours for code, rows in coded if (ours := rows & here)}
+        return (self._groups(node, masks), masks) if len(masks) > 1 else None
 
     def _leaders(self, cuts: list[Cut], found: list[Found], tie: float, ties: bool) -> list[Split]:
         """Of all that tie for the best gain, the first of the first column, or of each column."""
-        gains = [cut.gain for cut in cuts] + [gain for _, gain, _ in found]
-        enough = max(gains, default=0.0) - tie
-        makers = {rank: make for rank, gain, make in found if gain >= enough}
-        for cut in sorted(
-            [cut for cut in cuts if cut.gain >= enough], key=_precedence, reverse=True
-        ):
-            makers[cut.track[0]] = partial(self._threshold_split, cut)
+        enough = max(map(itemgetter(0), [*cuts, *found]), default=0.0) - tie
+        makers = {rank: make for gain, rank, make in found if gain >= enough}
+        tied = [cut for cut in cuts if cut[0] >= enough]
+        if len(tied) == 1 and not makers:
+            return [self._threshold_split(tied[0])]
+        for cut in sorted(tied, key=_precedence, reverse=True):
+            makers[cut[1][0]] = partial(self._threshold_split, cut)
         return [makers[rank]() for rank in sorted(makers)[: None if ties else 1]]
 
     def _threshold_split(self, cut: Cut) -> Split:
-        _, column, span, gaps_on_left = cut.track
-        low = self.frame.extreme(column, cut.level, cut.lower, highest=True)
-        high = self.frame.extreme(column, cut.level, cut.upper, highest=False)
+        gain, (_, column, span, gaps_on_left), left, lower, upper, level = cut
+        low = self.frame.extreme(column, level, lower, highest=True)
+        high = self.frame.extreme(column, level, upper, highest=False)
         gaps: Gaps = "heavier" if span == self.rows else 0 if gaps_on_left else 1
         test = Threshold.separating(self.table.names[column], low, high)
-        return self._split(column, test, cut.gain, gaps, cut.left)
+        return self._split(column, test, gain, gaps, left)
 
     def _subset_split(
-        self, column: int, parting: Parting, groups: list[Group], masks: dict[Cell, int] | None
+        self, column: int, parting: Parting, groups: Groups, masks: dict[Cell, int] | None
     ) -> Split:
         gain, side = parting
-        test, gaps = subset_test(self.table, column, side, [group.level for group in groups])
+        test, gaps = subset_test(self.table, column, side, groups.levels)
         on_left: set[Cell] = {*test.left, None} if gaps == 0 else {*test.left}
         if masks:
             left = reduce(or_, map(masks.__getitem__, on_left))
@@ -193,5 +204,5 @@ class BitSet(Rows):
 
 def _precedence(cut: Cut) -> tuple[int, bool]:
     """Within a column: the lowest threshold first, and then with gaps on the left."""
-    _, _, span, gaps_on_left = cut.track
-    return (cut.left & span).bit_count(), not gaps_on_left
+    _, (_, _, span, gaps_on_left), left, *_ = cut
+    return (left & span).bit_count(), not gaps_on_left

@@ -8,9 +8,9 @@ because Gini and entropy are concave. docs/bit-sets.md works through an example.
 
 from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
-from math import inf
-from operator import add, itemgetter, mul, sub
-from typing import NamedTuple
+from math import dist, hypot, inf
+from operator import itemgetter, mul, sub
+from typing import Any, NamedTuple
 
 from purtree.maths.criteria import gini
 from purtree.search.costs import cost_function, x_log_x
@@ -22,19 +22,14 @@ Track = tuple[int, int, int, int]
 are left of every cut. A column with gaps has two tracks, one with the gaps on each side."""
 
 
-class Cut(NamedTuple):
-    gain: float
-    track: Track
-    left: int
-    """All rows to its left."""
-    lower: int
-    upper: int
-    level: int
-    """It parts the spans `lower` and `upper`, within each of which bits before `level` agree."""
+Cut = tuple[float, Track, int, int, int, int]
+"""Its gain; its track; all rows to its left; the two spans that it parts; and the level before
+which all bits agree within each of those."""
 
 
 class Node(NamedTuple):
     frame: Frame
+    rows: int
     classes: Sequence[int]
     """The rows of each class that is present."""
     counts: Sequence[int]
@@ -52,18 +47,21 @@ def cuts_of_two(node: Node, tracks: Sequence[Track], ties: bool) -> list[Cut]:
     are the cuts at the span's ends, which are already known; the other two give the bound.
     """
     frame, first, (n0, n1), tie = node.frame, node.classes[0], node.counts, node.tie
-    table, halve = frame.encoding.table, frame.halve
+    table, halve, rows = frame.encoding.table, frame.halve, node.rows
     gain_of = _two_class_gain(table, node)
     least = table.search.least_rows
     most = n0 + n1 - least
+    zero = 0.0 if table.criterion is gini else 0  # Floats multiply faster; only ints can index.
     heap = []
     for index, (_, _, span, below) in enumerate(tracks):
-        a0 = (below & first).bit_count()
-        a1 = below.bit_count() - a0
-        b0 = a0 + (span & first).bit_count()
-        heap.append(
-            (-node.cost, index, 0, span, below, a0, a1, b0, a0 + a1 + span.bit_count() - b0)
-        )
+        a0, a1, b0, b1 = zero, zero, zero + n0, zero + n1
+        if span != rows:
+            gaps0 = (first & ~span).bit_count()
+            gaps1 = (rows ^ span).bit_count() - gaps0
+            a0, a1, b0, b1 = (
+                (a0 + gaps0, a1 + gaps1, b0, b1) if below else (a0, a1, b0 - gaps0, b1 - gaps1)
+            )
+        heap.append((-node.cost, index, 0, span, below, a0, a1, b0, b1))
     found, floor, leader = [], -inf, inf
     while heap:
         bound, index, level, span, below, a0, a1, b0, b1 = heappop(heap)
@@ -79,7 +77,7 @@ def cuts_of_two(node: Node, tracks: Sequence[Track], ties: bool) -> list[Cut]:
         m0, m1 = a0 + ours, a1 + low.bit_count() - ours
         gain = gain_of(m0, m1)
         if gain >= floor and least <= m0 + m1 <= most:
-            found.append(Cut(gain, track, below | low, low, span ^ low, level))
+            found.append((gain, track, below | low, low, span ^ low, level))
             if gain - tie > floor:
                 floor, leader = gain - tie, inf if ties else track[0]
         # A span of one class holds no cut as good as its ends, unless a size limit bars those.
@@ -95,19 +93,24 @@ def cuts_of_two(node: Node, tracks: Sequence[Track], ties: bool) -> list[Cut]:
     return found
 
 
-def _two_class_gain(table: Table, node: Node) -> Callable[[int, int], float]:
+def _two_class_gain(table: Table, node: Node) -> Callable[[Any, Any], float]:
     """The gain of a cut as a function of the two counts on its left, in closed form."""
     (n0, n1), (w0, w1) = node.counts, node.costs
     if table.criterion is gini:
-        scale = 2 * (w0 * w1) ** 2 / (w0 * n0 + w1 * n1)
+        t0, t1, total = float(n0), float(n1), w0 * n0 + w1 * n1
+        scale = 2 * (w0 * w1) ** 2 / total
 
-        def gini_gain(a: int, b: int) -> float:
-            skew = a * n1 - b * n0
+        def gini_gain(a: float, b: float) -> float:
+            skew, size = a * t1 - b * t0, a + b
+            return skew and scale * skew * skew / (size * (total - size))
+
+        def weighed_gini_gain(a: float, b: float) -> float:
+            skew = a * t1 - b * t0
             return skew and scale * skew * skew / (
-                (w0 * a + w1 * b) * (w0 * (n0 - a) + w1 * (n1 - b))
+                (w0 * a + w1 * b) * (w0 * (t0 - a) + w1 * (t1 - b))
             )
 
-        return gini_gain
+        return weighed_gini_gain if table.class_weights else gini_gain
     f, n = table.x_log_x, n0 + n1
     if not table.class_weights:
         return lambda a, b: (
@@ -123,7 +126,7 @@ def _two_class_gain(table: Table, node: Node) -> Callable[[int, int], float]:
     )
 
 
-def _straddles(start: int, end: int, least: int, most: int) -> bool:
+def _straddles(start: float, end: float, least: int, most: int) -> bool:
     """Whether a size limit falls inside the span that runs between these numbers of rows."""
     return start < least < end or start < most < end
 
@@ -134,18 +137,16 @@ def cuts_of_many(node: Node, tracks: Sequence[Track], ties: bool, budget: int) -
     Adding rows to a side never lowers its cost. So a cut inside a span costs at least as much as
     the rows before the span and those after it.
     """
-    frame, classes, total, tie = node.frame, node.classes, node.counts, node.tie
-    table, halve, count = frame.encoding.table, frame.halve, int.bit_count
-    cost = _weighed_cost(table, node.costs)
-    least = table.search.least_rows
-    most = sum(total) - least
-    heap = []
-    for index, (_, _, span, below) in enumerate(tracks):
-        before = [count(below & members) for members in classes] if below else None
-        heap.append((0.0, index, 0, span, below, before, 0.0, 0.0))
+    frame, classes, tie = node.frame, node.classes, node.tie
+    table, halve, size = frame.encoding.table, frame.halve, sum(node.counts)
+    costs_of = _costs_of_both_sides(table, node)
+    least, depths = table.search.least_rows, frame.encoding.depths
+    heap = [
+        (0.0, index, 0, span, below, 0.0, 0.0) for index, (_, _, span, below) in enumerate(tracks)
+    ]
     found, ceiling, leader = [], inf, inf
     while heap:
-        bound, index, level, span, below, before, left, right = heappop(heap)
+        bound, index, level, span, below, before, after = heappop(heap)
         if bound > ceiling:
             break
         track = tracks[index]
@@ -156,26 +157,40 @@ def cuts_of_many(node: Node, tracks: Sequence[Track], ties: bool, budget: int) -
             continue
         if not (budget := budget - 1):
             return None
-        inside = [count(low & members) for members in classes]
-        upto = list(map(add, before, inside)) if before else inside
-        on_left, on_right = cost(upto), cost(list(map(sub, total, upto)))
-        here, high = on_left + on_right, span ^ low
-        if here <= ceiling and least <= sum(upto) <= most:
-            found.append(Cut(node.cost - here, track, below | low, low, high, level))
-            if here + tie < ceiling:
-                ceiling, leader = here + tie, inf if ties else track[0]
-        if left + on_right <= ceiling and (least > 1 or inside.count(0) < len(inside) - 1):
-            heappush(heap, (left + on_right, index, level, low, below, before, left, on_right))
-        if on_left + right <= ceiling and high & (high - 1):
-            heappush(heap, (on_left + right, index, level, high, below | low, upto, on_left, right))
+        left, high = below | low, span ^ low
+        counts = [(left & members).bit_count() for members in classes]
+        rows = sum(counts)
+        on_left, on_right = costs_of(counts, rows)
+        cost = on_left + on_right
+        if cost <= ceiling and least <= rows <= size - least:
+            found.append((node.cost - cost, track, left, low, high, level))
+            if cost + tie < ceiling:
+                ceiling, leader = cost + tie, inf if ties else track[0]
+        if level < depths[track[1]]:
+            if before + on_right <= ceiling and low & (low - 1):
+                heappush(heap, (before + on_right, index, level, low, below, before, on_right))
+            if on_left + after <= ceiling and high & (high - 1):
+                heappush(heap, (on_left + after, index, level, high, left, on_left, after))
     return found
 
 
-def _weighed_cost(table: Table, weights: Sequence[float]) -> Callable[[Sequence[int]], float]:
-    cost = cost_function(table)
-    if table.class_weights:
-        return lambda counts: cost(list(map(mul, counts, weights)))
-    if table.criterion is gini:
-        return cost
-    f = table.x_log_x
-    return lambda counts: f[sum(counts)] - sum(itemgetter(*counts)(f))
+def _costs_of_both_sides(
+    table: Table, node: Node
+) -> Callable[[list[int], int], tuple[float, float]]:
+    """A function of the class counts on a cut's left, and of their sum."""
+    total, size, cost = tuple(node.counts), sum(node.counts), cost_function(table)
+
+    def weighed(left: list[int], rows: int) -> tuple[float, float]:
+        right = map(sub, total, left)
+        return cost(list(map(mul, left, node.costs))), cost(list(map(mul, right, node.costs)))
+
+    def by_gini(left: list[int], rows: int) -> tuple[float, float]:
+        a, b, others = hypot(*left), dist(left, total), size - rows  # Roots of sums of squares.
+        return rows - a * a / rows, others - b * b / others
+
+    def by_entropy(left: list[int], rows: int) -> tuple[float, float]:
+        f = table.x_log_x
+        terms, other_terms = itemgetter(*left)(f), itemgetter(*map(sub, total, left))(f)
+        return f[rows] - sum(terms), f[size - rows] - sum(other_terms)
+
+    return weighed if table.class_weights else by_gini if table.criterion is gini else by_entropy

@@ -18,7 +18,7 @@ from purtree.values.data import pick
 from purtree.values.nodes import Gaps, first_best
 from purtree.values.questions import Known, Surrogate, Test, Threshold
 
-SORT_AFRESH_BELOW = 50  # Rows. A larger node filters its parent's order instead.
+SORT_AFRESH_BELOW = 500  # Rows. A larger node filters its parent's order instead.
 
 Order = tuple[list[int], list[int]]
 """The rows that have a numeric feature, sorted by it, and the rows that lack it."""
@@ -61,10 +61,7 @@ class Cases(Rows):
         return cls(table, ids, (weights and dict(zip(ids, pick(weights, ids)))) or None)
 
     def take(self, indices: Sequence[int]) -> Self:
-        table = self.table
-        if len(set(indices)) < len(indices):  # Here a row number may stand for one row only.
-            return self.of(Table(table.data.take(indices), table.search, table.class_weights))
-        return self.of(table, indices)
+        return self.of(*self.table.with_each_once(indices))
 
     def weights_of(self, ids: Sequence[int]) -> list[float] | None:
         return None if self.weights is None else list(map(self.weights.__getitem__, ids))
@@ -99,9 +96,8 @@ class Cases(Rows):
             known, gaps = self._inherited[column]
             order = list(filter(is_here, known)), list(filter(is_here, gaps))
         else:
-            values = self.table.columns[column]
             unsorted, gaps = self.known_and_gaps(column)
-            order = sorted(unsorted, key=values.__getitem__), gaps
+            order = sorted(unsorted, key=self.table.getters[column]), gaps
         self._orders[column] = order
         return order
 

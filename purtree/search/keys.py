@@ -37,6 +37,7 @@ class Encoding:
         self.table = table
         lanes = [bytes(table.labels)]  # A lane is one byte of every record.
         self.keys = [_key(table, column, lanes) for column in range(len(table.columns))]
+        self.depths = [len(key.bits) for key in self.keys]
         self.width = len(lanes)
         woven = bytearray(self.width * table.data.size)
         while lanes:

@@ -18,8 +18,6 @@ from purtree.values.summaries import Average
 Outputs = Sequence[Sequence[float]]
 """Each target's values in one node."""
 
-FEW_ROWS = 8
-
 
 def average(table: Table, outputs: Outputs, weights: Sequence[float] | None) -> Average:
     """The summary of a node that answers with a constant."""

@@ -64,6 +64,10 @@ class Rows(ABC):
     def take(self, indices: Sequence[int]) -> "Rows":
         """Some of the table's rows, repeats allowed, as the root of another tree."""
 
+    def range_of(self, column: int) -> tuple[float, float]:
+        """For the root of a whole table: the least and greatest finite value of a column."""
+        return self.table.range_of(column)
+
     def only_scraps(self) -> bool:
         """Whether spreading gaps has left here less than half of every row."""
         return False

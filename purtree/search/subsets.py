@@ -17,12 +17,12 @@ from purtree.values.questions import Subset
 MOST_LEVELS_TO_ENUMERATE = 12
 
 
-class Group(NamedTuple):
-    """A node's rows of one level. Its gaps, with the level `None`, are a group too."""
+class Groups(NamedTuple):
+    """A node's rows by level. Its gaps, under the level `None`, are a group too."""
 
-    level: Cell
-    size: int
-    counts: Sequence[float]
+    levels: Sequence[Cell]
+    sizes: Sequence[int]
+    counts: Sequence[Sequence[float]]
 
 
 Parting = tuple[float, list[Cell]]
@@ -34,9 +34,7 @@ def level_order(level: Any) -> tuple[bool, Any]:
     return level is None, level
 
 
-def tally(
-    table: Table, column: int, ids: Sequence[int], weights: Sequence[float] | None
-) -> list[Group]:
+def tally(table: Table, column: int, ids: Sequence[int], weights: Sequence[float] | None) -> Groups:
     """The class counts of each level among these rows, class weights included."""
     pairs = zip(pick(table.columns[column], ids), pick(table.labels, ids))
     cells: Iterable[tuple[tuple[Cell, int], int, float]]
@@ -52,20 +50,23 @@ def tally(
     for (level, label), size, weight in cells:
         sizes[level] += size
         counts[level][label] = weight * table.costs[label]
-    return [Group(level, sizes[level], counts[level]) for level in sorted(sizes, key=level_order)]
+    levels = sorted(sizes, key=level_order)
+    return Groups(levels, [sizes[level] for level in levels], [counts[level] for level in levels])
 
 
-def best_parting(table: Table, groups: Sequence[Group], tie: float) -> Parting | None:
+def best_parting(table: Table, groups: Groups, tie: float) -> Parting | None:
     """The subset of levels that gains most, if any leaves enough rows on each side."""
-    if len(groups) < 2:
+    levels, sizes, counts = groups
+    if len(levels) < 2 or sum(sizes) - max(sizes) < table.search.least_rows:
         return None
-    levels, sizes, counts = zip(*groups)
     by_class: list[Sequence[float]] = list(zip(*counts))
     present = [amounts for amounts in by_class if any(amounts)]
     cost, least = cost_function(table), table.search.least_rows
     if cost in (gini_cost, entropy_cost):  # Only a user's function could miss an absent class.
         by_class = present
     parent = cost(list(map(sum, by_class)))
+    if len(levels) == 2:
+        return parent - sum(map(cost, counts)), [levels[0]]
     # With two classes the best subset is a prefix by class share, unless a size limit bars it.
     prefix_is_best = len(table.costs) == 2 or (len(present) <= 2 and least == 1)
     if prefix_is_best or len(levels) - (None in levels) > MOST_LEVELS_TO_ENUMERATE:

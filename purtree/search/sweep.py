@@ -181,15 +181,14 @@ class Sweep(Cases):
         if not table.search.multiway:
             if (parting := best_parting(table, groups, judge.tie)) is None:
                 return None
-            levels = [group.level for group in groups]
-            return parting[0], partial(self._subset_split, column, judge, *parting, levels)
-        if len(groups) < 2 or min(group.size for group in groups) < table.search.least_rows:
+            return parting[0], partial(self._subset_split, column, judge, *parting, groups.levels)
+        if len(groups.levels) < 2 or min(groups.sizes) < table.search.least_rows:
             return None
         test = table.multiway(column)
-        branches = [group.counts for group in groups]
+        branches = groups.counts
         sizes = tuple(map(sum, branches))
         if table.score:  # A score may count the branches, so it is shown the empty ones too.
-            found = {group.level: group.counts for group in groups}
+            found = dict(zip(groups.levels, groups.counts))
             branches = [found.get(level) or [0.0] * len(table.costs) for level in test.levels]
         gain = judge.gain(branches)
         return gain, partial(self._split, column, judge, gain, test, "heavier", sizes)
@@ -213,7 +212,7 @@ class Sweep(Cases):
         return self.ids if self.table.search.gaps == "learn" else self.known_and_gaps(column)[0]
 
     def _subset_split(
-        self, column: int, judge: Judge, gain: float, side: list[Cell], levels: list[Cell]
+        self, column: int, judge: Judge, gain: float, side: list[Cell], levels: Sequence[Cell]
     ) -> Split:
         return self._split(column, judge, gain, *subset_test(self.table, column, side, levels))
 

@@ -12,7 +12,7 @@ from purtree.errors import DataError
 from purtree.maths import criteria
 from purtree.maths.averages import plain
 from purtree.maths.criteria import Score
-from purtree.values.cells import Cell, Column, Level
+from purtree.values.cells import Cell, Column, Level, has_gaps
 from purtree.values.data import Dataset, mean_weight
 from purtree.values.questions import Multiway
 from purtree.values.summaries import Counts
@@ -75,13 +75,26 @@ class Table:
         return [0.0, *(count * log2(count) for count in range(1, self.data.size + 1))]
 
     @cached_property
+    def getters(self) -> list[Callable[[int], Any]]:
+        """Each column's value by row number, to sort by. A list's is far quicker than a tuple's."""
+        return [list(column).__getitem__ for column in self.columns]
+
+    @cached_property
     def has_gaps(self) -> list[bool]:
-        return [None in column for column in self.columns]
+        return list(map(has_gaps, self.columns))
 
     @cached_property
     def has_repeats(self) -> list[bool]:
         """Whether each column holds some value twice. If not, every place in it is a cut."""
         return [len(set(column)) < len(column) for column in self.columns]
+
+    def with_each_once(self, indices: Sequence[int]) -> tuple["Table", Sequence[int]]:
+        """These rows as row numbers that do not repeat, in a new table if that takes one."""
+        if len(set(indices)) == len(indices):
+            return self, indices
+        return Table(self.data.take(indices), self.search, self.class_weights), list(
+            range(len(indices))
+        )
 
     def column(self, name: str) -> Column:
         return self.columns[self.position[name]]

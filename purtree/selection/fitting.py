@@ -80,7 +80,7 @@ def _grow_and_try(data: Dataset, recipe: Recipe, folds: Sequence[Fold | None]) -
         try_prunings = partial(tuning_numbers.trial, unit=tuning_numbers.unit_of(data))
     for fold in folds:
         if fold is None:
-            yield with_ranges(grow_on(rows, recipe), rows.table)
+            yield with_ranges(grow_on(rows, recipe), rows)
         else:
             yield try_prunings(grow_on(rows.take(fold[0]), recipe), data.take(fold[1]))
 

@@ -12,7 +12,7 @@ from attrs import evolve
 from toolz import groupby
 
 from purtree.errors import check_whole
-from purtree.values.cells import Column
+from purtree.values.cells import Column, has_gaps
 from purtree.values.data import Dataset, pick
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ def canonical_order(data: Dataset) -> list[int]:
 
 
 def _sortable(column: Column) -> list[Sequence[Any]]:
-    if None not in column:
+    if not has_gaps(column):
         return [column]
     # Two rows reach the second part only if both have a value, or both have the same None.
     return [[cell is None for cell in column], column]

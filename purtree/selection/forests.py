@@ -70,7 +70,7 @@ def _grow_trees(
     for number in numbers:
         sample, missed = resampled(together, seeded(seed, number))
         at_random = evolve(recipe, candidates=partial(best_of_a_few, tried, f"{seed} {number}"))
-        tree = with_ranges(grow_on(everyone.take(sample), at_random), everyone.table)
+        tree = with_ranges(grow_on(everyone.take(sample), at_random), everyone)
         rows = rows or plain_rows(tree, data)
         answers = answers_of(evolve(tree), pick(rows, missed), {})  # A copy takes the cache away.
         yield tree, missed, [each[0][1] if len(each) == 1 else blend(each) for each in answers]

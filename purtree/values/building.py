@@ -8,7 +8,7 @@ from typing import Any
 from attrs import evolve
 
 from purtree.errors import DataError, check_choice, unknown
-from purtree.values.cells import Column, Feature, levels_of, typed
+from purtree.values.cells import Column, Feature, are_plain_floats, levels_of, typed
 from purtree.values.data import (
     Dataset,
     Task,
@@ -101,6 +101,8 @@ def _named(columns: Columns, names: Names | None) -> list[str]:
 
 
 def _feature(name: str, cells: Sequence[Any], categorical: bool) -> tuple[Feature, Column]:
+    if not categorical and are_plain_floats(cells):
+        return Feature(name), tuple(cells)
     column, kind = typed(name, cells)
     return Feature(name, levels_of(column) if categorical or kind != "number" else None), column
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 from attrs import evolve, field, frozen
 
 from purtree.errors import DataError, warn
-from purtree.values.cells import Column, Feature, Level, levels_of
+from purtree.values.cells import Column, Feature, Level, has_gaps, levels_of
 
 Task = Literal["classification", "regression"]
 T = TypeVar("T")
@@ -151,7 +151,7 @@ def without_columns(data: Dataset, names: Container[str]) -> Dataset:
 
 
 def without_unlabelled(data: Dataset) -> Dataset:
-    if not any(None in column for column in data.outputs):
+    if not any(map(has_gaps, data.outputs)):
         return data
     kept = [row for row, cells in enumerate(zip(*data.outputs)) if None not in cells]
     names = " or ".join(map(repr, data.targets))

@@ -67,7 +67,9 @@ class Linear:
 
 
 def _one_or_more(values: float | Iterable[float]) -> tuple[float, ...]:
-    return (values,) if isinstance(values, (float, int)) else tuple(values)
+    if type(values) is tuple:
+        return values
+    return tuple(values) if isinstance(values, Iterable) else (values,)
 
 
 @frozen

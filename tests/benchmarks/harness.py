@@ -14,7 +14,7 @@ from time import perf_counter
 from attrs import frozen
 
 GROUPS = {}
-SECONDS = 3  # Each pair of rivals takes turns for about this long, and keeps its best time.
+SECONDS = 2  # Each pair of rivals takes turns for about this long, and keeps its best time.
 
 
 @frozen

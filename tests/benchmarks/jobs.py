@@ -10,7 +10,7 @@ import cartlet
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import purtree as pt
-from purtree.search import bitsets
+from purtree.search import holding
 from purtree.search.sweep import Sweep
 from tests.benchmarks import inputs
 from tests.benchmarks.harness import job
@@ -143,7 +143,7 @@ def against_the_sweep(make, **options):
     grow = ours(make(), task="classification", **options)
 
     def swept():
-        with patch.object(bitsets, "hold", Sweep.of):
+        with patch.object(holding, "hold", Sweep.of):
             grow()
 
     return grow, swept
