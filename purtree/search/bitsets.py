@@ -3,7 +3,7 @@
 It finds exactly the split that the sweep would, for Gini and entropy on unweighted rows.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import compress
 from math import isfinite
@@ -29,23 +29,27 @@ Found = tuple[float, int, Callable[[], Split]]
 
 
 class BitSet(Rows):
-    __slots__ = ("classes", "counts", "frame", "rows")
+    __slots__ = ("classes", "constant", "counts", "frame", "rows")
 
     def __init__(
-        self, frame: Frame, rows: int, classes: dict[int, int], path: tuple[int, ...] = ()
+        self,
+        frame: Frame,
+        rows: int,
+        classes: dict[int, int],
+        path: tuple[int, ...] = (),
+        constant: Iterable[int] = (),
     ) -> None:
         """`classes` are sets of rows by class number, of which this node's are a part."""
-        self.frame, self.rows, self.path = frame, rows, path
+        self.frame, self.rows, self.path, self.constant = frame, rows, path, set(constant)
         self.table = table = frame.encoding.table
-        self.classes = {
-            label: ours for label, members in classes.items() if (ours := rows & members)
-        }
-        self.counts = list(map(int.bit_count, self.classes.values()))
-        every_count = [0] * len(table.costs)
-        for label, count in zip(self.classes, self.counts):
-            every_count[label] = count
-        self.summary, self.weight = table.summarise(tuple(every_count))
-        self.size, self.is_pure = sum(self.counts), len(self.counts) <= 1
+        self.classes: dict[int, int] = {}
+        counts = [0] * len(table.costs)
+        for label, members in classes.items():
+            if ours := rows & members:
+                self.classes[label], counts[label] = ours, ours.bit_count()
+        self.summary, self.weight = table.summarise(tuple(counts))
+        self.counts = list(filter(None, counts))
+        self.size, self.is_pure = sum(counts), len(self.counts) <= 1
 
     @classmethod
     def filling(cls, frame: Frame) -> "BitSet":
@@ -75,9 +79,10 @@ class BitSet(Rows):
             self.rows,
             list(self.classes.values()),
             self.counts,
-            pick(table.costs, list(self.classes)),
+            list(map(table.costs.__getitem__, self.classes)),
             self.weight * self.summary.impurity,
             self.weight * table.search.tolerance,
+            self.constant,
         )
         tracks, found = self._tracks(node, columns)
         if len(self.counts) == 2:
@@ -87,7 +92,7 @@ class BitSet(Rows):
         if cuts is None:  # The bounds cut too little here, so the sweep takes over from here down.
             swept = Sweep(table, self.frame.ids_of(self.rows), None, self.path)
             return swept.best_splits(columns, ties=ties)
-        if not all(table.is_numeric):
+        if not self.frame.encoding.is_all_complete_numbers:
             to_beat = max(map(itemgetter(0), cuts), default=0.0)
             found += self._by_subsets(node, columns, to_beat)
         return self._leaders(cuts, found, node.tie, ties)
@@ -105,13 +110,16 @@ class BitSet(Rows):
     def _tracks(self, node: Node, columns: Sequence[int]) -> tuple[list[Track], list[Found]]:
         """The tracks to search for thresholds, and the splits of known values from gaps."""
         rows, keys, is_numeric = self.rows, self.frame.encoding.keys, self.table.is_numeric
+        if self.frame.encoding.is_all_complete_numbers:
+            constant = self.constant
+            return [(rank, c, rows, 0) for rank, c in enumerate(columns) if c not in constant], []
         tracks: list[Track] = []
         found: list[Found] = []
         for rank, column in enumerate(columns):
             if is_numeric[column]:
                 place = keys[column].codes_at
                 if place is None or not (gaps := rows & self.frame.by_code(place).get(1, 0)):
-                    tracks.append((rank, column, rows, 0))
+                    tracks += [(rank, column, rows, 0)] if column not in self.constant else []
                 elif gaps != rows:
                     tracks += (rank, column, rows ^ gaps, gaps), (rank, column, rows ^ gaps, 0)
                     found += self._by_presence(node, rank, column, gaps)
@@ -137,9 +145,13 @@ class BitSet(Rows):
         """No two-way split of a column beats a branch for each level, so that is its bound."""
         cost, hopefuls = cost_function(self.table), []
         for rank, column in enumerate(columns):
-            if not self.table.is_numeric[column] and (tallied := self._tally(node, column)):
+            if self.table.is_numeric[column] or column in self.constant:
+                continue
+            if tallied := self._tally(node, column):
                 bound = node.cost - sum(map(cost, tallied[0].counts))
                 hopefuls.append((-bound, rank, column, *tallied))
+            else:
+                self.constant.add(column)
         for minus_bound, rank, column, groups, masks in sorted(hopefuls):
             if -minus_bound < to_beat - 2 * node.tie:
                 return
@@ -160,11 +172,11 @@ class BitSet(Rows):
 
     def _leaders(self, cuts: list[Cut], found: list[Found], tie: float, ties: bool) -> list[Split]:
         """Of all that tie for the best gain, the first of the first column, or of each column."""
+        if len(cuts) == 1 and not found:
+            return [self._threshold_split(cuts[0])]
         enough = max(map(itemgetter(0), [*cuts, *found]), default=0.0) - tie
         makers = {rank: make for gain, rank, make in found if gain >= enough}
         tied = [cut for cut in cuts if cut[0] >= enough]
-        if len(tied) == 1 and not makers:
-            return [self._threshold_split(tied[0])]
         for cut in sorted(tied, key=_precedence, reverse=True):
             makers[cut[1][0]] = partial(self._threshold_split, cut)
         return [makers[rank]() for rank in sorted(makers)[: None if ties else 1]]
@@ -197,8 +209,8 @@ class BitSet(Rows):
 
     def _divide(self, gaps: Gaps, left: int) -> Division:
         return gaps, (
-            BitSet(self.frame, left, self.classes, (*self.path, 0)),
-            BitSet(self.frame, self.rows ^ left, self.classes, (*self.path, 1)),
+            BitSet(self.frame, left, self.classes, (*self.path, 0), self.constant),
+            BitSet(self.frame, self.rows ^ left, self.classes, (*self.path, 1), self.constant),
         )
 
 

@@ -10,7 +10,9 @@ from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
 from math import dist, hypot, inf
 from operator import itemgetter, mul, sub
-from typing import Any, NamedTuple
+from typing import Any
+
+from attrs import define
 
 from purtree.maths.criteria import gini
 from purtree.search.costs import cost_function, x_log_x
@@ -27,16 +29,21 @@ Cut = tuple[float, Track, int, int, int, int]
 which all bits agree within each of those."""
 
 
-class Node(NamedTuple):
+@define
+class Node:
+    """What the search needs to know of a node."""
+
     frame: Frame
     rows: int
     classes: Sequence[int]
     """The rows of each class that is present."""
-    counts: Sequence[int]
+    counts: list[int]
     costs: Sequence[float]
     """Those classes' weights."""
     cost: float
     tie: float
+    constant: set[int]
+    """Columns with one value here, and so in every node below. The search adds those it finds."""
 
 
 def cuts_of_two(node: Node, tracks: Sequence[Track], ties: bool) -> list[Cut]:
@@ -49,65 +56,77 @@ def cuts_of_two(node: Node, tracks: Sequence[Track], ties: bool) -> list[Cut]:
     frame, first, (n0, n1), tie = node.frame, node.classes[0], node.counts, node.tie
     table, halve, rows = frame.encoding.table, frame.halve, node.rows
     gain_of = _two_class_gain(table, node)
-    least = table.search.least_rows
+    least, depths = table.search.least_rows, frame.encoding.depths
     most = n0 + n1 - least
-    zero = 0.0 if table.criterion is gini else 0  # Floats multiply faster; only ints can index.
-    heap = []
-    for index, (_, _, span, below) in enumerate(tracks):
-        a0, a1, b0, b1 = zero, zero, zero + n0, zero + n1
+    heap: list[tuple[Any, ...]] = []
+    unopened = []  # Whole tracks have no bound yet, so they need no place in the heap.
+    for rank, column, span, below in reversed(tracks):
+        a0, a1, b0, b1 = 0, 0, n0, n1
         if span != rows:
             gaps0 = (first & ~span).bit_count()
             gaps1 = (rows ^ span).bit_count() - gaps0
             a0, a1, b0, b1 = (
                 (a0 + gaps0, a1 + gaps1, b0, b1) if below else (a0, a1, b0 - gaps0, b1 - gaps1)
             )
-        heap.append((-node.cost, index, 0, span, below, a0, a1, b0, b1))
-    found, floor, leader = [], -inf, inf
-    while heap:
-        bound, index, level, span, below, a0, a1, b0, b1 = heappop(heap)
+        unopened.append(
+            (-node.cost, rank, 0, span, below, a0, a1, b0, b1, (rank, column, span, below))
+        )
+    found: list[Cut] = []
+    floor, leader, perfect = -inf, inf, tie - node.cost
+    while unopened or heap:
+        is_next = unopened and not (heap and heap[0][0] <= perfect)
+        bound, rank, level, span, below, a0, a1, b0, b1, track = (
+            unopened.pop() if is_next else heappop(heap)
+        )
         if -bound < floor:
             break
-        track = tracks[index]
-        if track[0] > leader and -bound <= floor + 2 * tie:
+        if rank > leader and -bound <= floor + 2 * tie:
             continue  # It can at best tie with an earlier column.
         low, level = halve(track[1], level, span)
         if not low:
+            if span == track[2]:
+                node.constant.add(track[1])
             continue
         ours = (low & first).bit_count()
-        m0, m1 = a0 + ours, a1 + low.bit_count() - ours
+        m0, m1 = a0 + ours, a1 + (low.bit_count() - ours)
         gain = gain_of(m0, m1)
         if gain >= floor and least <= m0 + m1 <= most:
+            if gain > floor + 3 * tie:
+                found.clear()
             found.append((gain, track, below | low, low, span ^ low, level))
             if gain - tie > floor:
-                floor, leader = gain - tie, inf if ties else track[0]
+                floor, leader = gain - tie, inf if ties else rank
+        if level == depths[track[1]]:
+            continue
         # A span of one class holds no cut as good as its ends, unless a size limit bars those.
         if (m0 > a0 and m1 > a1) or (least > 1 and _straddles(a0 + a1, m0 + m1, least, most)):
             p, q = gain_of(a0, m1), gain_of(m0, a1)
             if p >= floor or q >= floor:
-                heappush(heap, (-p if p > q else -q, index, level, low, below, a0, a1, m0, m1))
+                heappush(
+                    heap, (-p if p > q else -q, rank, level, low, below, a0, a1, m0, m1, track)
+                )
         if (b0 > m0 and b1 > m1) or (least > 1 and _straddles(m0 + m1, b0 + b1, least, most)):
             p, q = gain_of(m0, b1), gain_of(b0, m1)
             if p >= floor or q >= floor:
                 bound = -p if p > q else -q
-                heappush(heap, (bound, index, level, span ^ low, below | low, m0, m1, b0, b1))
+                heappush(heap, (bound, rank, level, span ^ low, below | low, m0, m1, b0, b1, track))
     return found
 
 
-def _two_class_gain(table: Table, node: Node) -> Callable[[Any, Any], float]:
+def _two_class_gain(table: Table, node: Node) -> Callable[[int, int], float]:
     """The gain of a cut as a function of the two counts on its left, in closed form."""
     (n0, n1), (w0, w1) = node.counts, node.costs
     if table.criterion is gini:
-        t0, t1, total = float(n0), float(n1), w0 * n0 + w1 * n1
-        scale = 2 * (w0 * w1) ** 2 / total
+        n, scale = n0 + n1, 2 * (w0 * w1) ** 2 / (w0 * n0 + w1 * n1)
 
-        def gini_gain(a: float, b: float) -> float:
-            skew, size = a * t1 - b * t0, a + b
-            return skew and scale * skew * skew / (size * (total - size))
+        def gini_gain(a: int, b: int) -> float:
+            skew, size = a * n1 - b * n0, a + b
+            return skew and skew * skew / (size * (n - size)) * scale
 
-        def weighed_gini_gain(a: float, b: float) -> float:
-            skew = a * t1 - b * t0
-            return skew and scale * skew * skew / (
-                (w0 * a + w1 * b) * (w0 * (t0 - a) + w1 * (t1 - b))
+        def weighed_gini_gain(a: int, b: int) -> float:
+            skew = a * n1 - b * n0
+            return (
+                skew and skew * skew / ((w0 * a + w1 * b) * (w0 * (n0 - a) + w1 * (n1 - b))) * scale
             )
 
         return weighed_gini_gain if table.class_weights else gini_gain
@@ -126,7 +145,7 @@ def _two_class_gain(table: Table, node: Node) -> Callable[[Any, Any], float]:
     )
 
 
-def _straddles(start: float, end: float, least: int, most: int) -> bool:
+def _straddles(start: int, end: int, least: int, most: int) -> bool:
     """Whether a size limit falls inside the span that runs between these numbers of rows."""
     return start < least < end or start < most < end
 
@@ -144,7 +163,8 @@ def cuts_of_many(node: Node, tracks: Sequence[Track], ties: bool, budget: int) -
     heap = [
         (0.0, index, 0, span, below, 0.0, 0.0) for index, (_, _, span, below) in enumerate(tracks)
     ]
-    found, ceiling, leader = [], inf, inf
+    found: list[Cut] = []
+    ceiling, leader = inf, inf
     while heap:
         bound, index, level, span, below, before, after = heappop(heap)
         if bound > ceiling:
@@ -154,6 +174,8 @@ def cuts_of_many(node: Node, tracks: Sequence[Track], ties: bool, budget: int) -
             continue  # It can at best tie with an earlier column.
         low, level = halve(track[1], level, span)
         if not low:
+            if span == track[2]:
+                node.constant.add(track[1])
             continue
         if not (budget := budget - 1):
             return None
@@ -163,14 +185,17 @@ def cuts_of_many(node: Node, tracks: Sequence[Track], ties: bool, budget: int) -
         on_left, on_right = costs_of(counts, rows)
         cost = on_left + on_right
         if cost <= ceiling and least <= rows <= size - least:
+            if cost < ceiling - 3 * tie:
+                found.clear()
             found.append((node.cost - cost, track, left, low, high, level))
             if cost + tie < ceiling:
                 ceiling, leader = cost + tie, inf if ties else track[0]
-        if level < depths[track[1]]:
-            if before + on_right <= ceiling and low & (low - 1):
-                heappush(heap, (before + on_right, index, level, low, below, before, on_right))
-            if on_left + after <= ceiling and high & (high - 1):
-                heappush(heap, (on_left + after, index, level, high, left, on_left, after))
+        if level == depths[track[1]]:
+            continue
+        if before + on_right <= ceiling and low & (low - 1):
+            heappush(heap, (before + on_right, index, level, low, below, before, on_right))
+        if on_left + after <= ceiling and high & (high - 1):
+            heappush(heap, (on_left + after, index, level, high, left, on_left, after))
     return found
 
 

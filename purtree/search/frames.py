@@ -8,8 +8,6 @@ from typing import Any
 from purtree.search.keys import Encoding
 from purtree.values.data import pick
 
-FEW = 4
-
 
 class Frame:
     """The last of `ids` is bit 0, as the last digit of a binary numeral is."""
@@ -62,20 +60,13 @@ class Frame:
 
     def extreme(self, column: int, level: int, span: int, *, highest: bool) -> Any:
         """The highest or lowest value in a span, whose bits before `level` are all the same."""
-        while span.bit_count() > FEW:
+        while span & (span - 1):
             low, level = self.halve(column, level, span)
             span = (span ^ low if highest else low) if low else span & -span
-        values = pick(self.encoding.table.columns[column], self.ids_of(span))
-        return max(values) if highest else min(values)
+        return self.encoding.table.columns[column][self.ids[-span.bit_length()]]
 
     def places_of(self, rows: int) -> list[int]:
         """Where in `ids` these rows are."""
-        if rows.bit_count() <= FEW:
-            places = []
-            while rows:
-                places.append(self.size - rows.bit_length())
-                rows ^= 1 << rows.bit_length() - 1
-            return places
         runs = f"{rows:0{self.size}b}".split("1")[:-1]
         return list(map(add, accumulate(map(len, runs)), count()))
 

@@ -1,6 +1,8 @@
 """Each row as a record of bytes, whose bits sort as its values do. See docs/bit-sets.md."""
 
 from collections.abc import Sequence
+from itertools import count
+from operator import itemgetter
 from struct import Struct, pack
 
 from attrs import frozen
@@ -37,6 +39,7 @@ class Encoding:
         self.table = table
         lanes = [bytes(table.labels)]  # A lane is one byte of every record.
         self.keys = [_key(table, column, lanes) for column in range(len(table.columns))]
+        self.is_all_complete_numbers = all(table.is_numeric) and not any(table.has_gaps)
         self.depths = [len(key.bits) for key in self.keys]
         self.width = len(lanes)
         woven = bytearray(self.width * table.data.size)
@@ -70,7 +73,7 @@ def _key(table: Table, column: int, lanes: list[bytes]) -> Key:
 def _as_doubles(cells: Column) -> bytes | None:
     """The numbers as IEEE 754 doubles, which need no sorting, where that is exact and pays."""
     sample = cells[:: len(cells) // 500 + 1]
-    if len(cells) < 2000 or len(set(sample)) < 0.6 * len(sample):
+    if len(cells) < 1000 or len(set(sample)) < 0.8 * len(sample):
         return None
     raw = pack(f"<{len(cells)}d", *cells)
     may_be_rounded = any(byte & 0x7F >= VAST for byte in _present(raw[7::8]))
@@ -98,8 +101,10 @@ def _float_key(raw: bytes, lanes: list[bytes], gaps_at: int | None) -> Key:
 
 
 def _rank_bits(cells: Column, lanes: list[bytes]) -> list[Bit]:
-    rank = {value: index for index, value in enumerate(sorted(set(cells)))}
+    rank = dict(zip(sorted(set(cells)), count()))
+    if len(rank) == 1:
+        return []
     length, start = (len(rank) - 1).bit_length(), len(lanes)
-    raw = pack(f"<{len(cells)}I", *map(rank.__getitem__, cells))
+    raw = pack(f"<{len(cells)}I", *itemgetter(*cells)(rank))
     lanes += [raw[byte::4] for byte in range((length + 7) // 8)]
     return [(start + bit // 8, BIT_IS_CLEAR[bit % 8]) for bit in reversed(range(length))]

@@ -54,7 +54,7 @@ def _steps(tree: Tree, keys: Mapping[str, str | int]) -> Step:
         if isinstance(test, Threshold):
             return key, test.value, below[0], below[1], gap
         if isinstance(test, Known):
-            return key, 0, below[0], below[0], gap
+            return key, 0.0, below[0], below[0], gap
         known = levels[test.feature]
         if isinstance(test, Subset) and len(known) > FEW_LEVELS:
             known = tuple(test.left | test.right)
@@ -71,16 +71,22 @@ def outcomes(root: Step, rows: Iterable[Any]) -> list[Outcome | None]:
     for row in rows:
         key, threshold, low, high, gap = root
         try:
-            while key is not None:
+            while True:
+                while threshold is not None:
+                    value = row[key]
+                    if value is None:
+                        key, threshold, low, high, gap = gap
+                    elif value <= threshold:
+                        key, threshold, low, high, gap = low
+                    elif value > threshold:
+                        key, threshold, low, high, gap = high
+                    else:  # NaN.
+                        key, threshold, low, high, gap = gap
+                if key is None:
+                    break
                 value = row[key]
-                if value is None:
-                    key, threshold, low, high, gap = gap
-                elif threshold is None:
-                    key, threshold, low, high, gap = low[value] if type(value) is high else GIVE_UP
-                elif value <= threshold:
-                    key, threshold, low, high, gap = low
-                else:  # NaN is neither at most the threshold nor above it.
-                    key, threshold, low, high, gap = high if value > threshold else gap
+                step = low[value] if type(value) is high else gap if value is None else GIVE_UP
+                key, threshold, low, high, gap = step
         except (LookupError, TypeError, ValueError, ArithmeticError):
             low = None
         found.append(low)
