@@ -1,5 +1,6 @@
 """The command line. Results go to standard output, and notices to standard error."""
 
+import gc
 import io
 import os
 import sys
@@ -16,6 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. Whatever the user can mend gets one message and the exit status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(100_000)  # We make many objects and few cycles, so seldom look for those.
     options = parser().parse_args(arguments)
     try:
         with warnings.catch_warnings():

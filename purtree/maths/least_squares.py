@@ -1,7 +1,7 @@
 """Least squares that copes with collinear inputs, constant inputs and too few rows."""
 
 from collections.abc import Sequence
-from math import fsum
+from math import dist, fsum, hypot
 from operator import mul
 
 Matrix = list[list[float]]
@@ -21,7 +21,27 @@ def cross_products(columns: Sequence[Sequence[float]], weights: Sequence[float] 
     [[2.0, 5.0], [5.0, 13.0]]
     """
     weighted = columns if weights is None else [list(map(mul, each, weights)) for each in columns]
-    lower = [[dot(a, b) for b in columns[: i + 1]] for i, a in enumerate(weighted)]
+    return _symmetric([[dot(a, b) for b in columns[: i + 1]] for i, a in enumerate(weighted)])
+
+
+def rough_cross_products(columns: Sequence[Sequence[float]]) -> Matrix:
+    """The same for columns of like size, several times quicker but not to the last bit.
+
+    It uses the law of cosines, because `dist` and `hypot` do their looping in C.
+
+    >>> [[round(each, 9) for each in row] for row in rough_cross_products([[1, 1], [2, 3]])]
+    [[2.0, 5.0], [5.0, 13.0]]
+    """
+    halves = [hypot(*column) ** 2 / 2 for column in columns]
+    return _symmetric(
+        [
+            [halves[i] + half - dist(a, b) ** 2 / 2 for b, half in zip(columns[: i + 1], halves)]
+            for i, a in enumerate(columns)
+        ]
+    )
+
+
+def _symmetric(lower: Matrix) -> Matrix:
     return [row + [below[i] for below in lower[i + 1 :]] for i, row in enumerate(lower)]
 
 
@@ -40,27 +60,31 @@ def forward_selection(products: Matrix, most_inputs: int) -> tuple[float, dict[i
     target = len(products) - 1
     unexplained = [row[i] for i, row in enumerate(products)]
     with_target = list(products[target])
-    waiting = set(range(1, target))
-    taken: list[tuple[int, list[float]]] = []
+    waiting = list(range(1, target))
+    taken: list[tuple[int, dict[int, float]]] = []
     # For each column, the multiple of each pivot row so far that was subtracted from it.
     multiples: Matrix = [[] for _ in products]
     pivot, floor = 0, 0.0
     while True:
         earlier = [row[pivot] for _, row in taken]
-        row = [value - dot(earlier, done) for value, done in zip(products[pivot], multiples)]
-        for column, value in enumerate(row):
+        row = {
+            i: products[pivot][i] - fsum(map(mul, earlier, multiples[i]))
+            for i in (pivot, *waiting, target)
+        }
+        for column, value in row.items():
             multiple = value / row[pivot]
             multiples[column].append(multiple)
             unexplained[column] -= multiple * value
             with_target[column] -= multiple * row[target]
         floor = floor or ROUNDING * unexplained[target]
         taken.append((pivot, row))
-        waiting = {i for i in waiting if unexplained[i] > NEGLIGIBLE * products[i][i]} - {pivot}
-        explains = {i: with_target[i] ** 2 / unexplained[i] for i in sorted(waiting)}
+        waiting = [i for i in waiting if unexplained[i] > NEGLIGIBLE * products[i][i]]
+        explains = {i: with_target[i] ** 2 / unexplained[i] for i in waiting}
         most = max(explains.values(), default=0.0)
         if len(taken) > most_inputs or most <= floor or unexplained[target] <= floor:
             break
         pivot = next(i for i, amount in explains.items() if amount >= most * (1 - NEGLIGIBLE))
+        waiting.remove(pivot)
     coefficients: dict[int, float] = {}
     for pivot, row in reversed(taken):
         known = fsum([row[column] * value for column, value in coefficients.items()])

@@ -8,66 +8,91 @@ from typing import Any
 from purtree.search.keys import Encoding
 from purtree.values.data import pick
 
+FEW = 6  # Rows whose values are quicker to look up than to tell apart by planes.
+SWAPS = [(low, low + step, step) for step in (4, 2, 1) for low in range(8) if not low & step]
+
 
 class Frame:
-    """The last of `ids` is bit 0, as the last digit of a binary numeral is."""
+    """Bit i of a set stands for the row `ids[i]`."""
 
     def __init__(self, encoding: Encoding, ids: Sequence[int]) -> None:
         self.encoding, self.ids, self.size = encoding, ids, len(ids)
         self.everything = (1 << self.size) - 1
         self._records = b"".join(pick(encoding.records, ids))
-        self._lanes: dict[int, bytes] = {}
+        ones = int.from_bytes(b"\1" * (self.size // 8 + 1))
+        self._masks = {4: 0x0F * ones, 2: 0x33 * ones, 1: 0x55 * ones}
         self._coded: dict[int, dict[int, int]] = {}
-        self.planes: list[list[int]] = [[] for _ in encoding.keys]
+        self._planes: list[list[int]] = [[] for _ in encoding.keys]
         """For each column, the planes so far. A plane holds the rows that one bit sorts low."""
 
-    def _where(self, place: int, translation: bytes) -> int:
-        """The rows whose byte at this place translates to b"1". No Python loop visits a row."""
-        return int(self._lane(place).translate(translation), 2)
+    def _bits(self, place: int) -> list[int]:
+        """For each bit of the byte at this place in a record, the rows in which it is set.
 
-    def _lane(self, place: int) -> bytes:
-        if place not in self._lanes:
-            self._lanes[place] = self._records[place :: self.encoding.width]
-        return self._lanes[place]
+        Eight rows' bytes are a square of bits, and transposing it gives a byte of each set. Twelve
+        swaps do that to all the squares at once (Warren, Hacker's Delight, section 7-3).
+        """
+        width, masks = self.encoding.width, self._masks
+        starts = range(place, 8 * width, width)
+        bits = [int.from_bytes(self._records[start :: 8 * width], "little") for start in starts]
+        for low, high, step in SWAPS:
+            differing = ((bits[low] >> step) ^ bits[high]) & masks[step]
+            bits[high] ^= differing
+            bits[low] ^= differing << step
+        return bits
 
     def by_code(self, place: int) -> dict[int, int]:
         """The rows that hold each value of the byte at this place, in order of value."""
         if place not in self._coded:
-            self._coded[place] = {
-                code: self._where(place, b"0" * code + b"1" + b"0" * (255 - code))
-                for code in sorted(set(self._lane(place)))
-            }
+            groups = {0: self.everything}
+            for bit, ones in reversed(list(enumerate(self._bits(place)))):
+                if ones:
+                    groups = {
+                        code | value << bit: part
+                        for code, rows in groups.items()
+                        for value, part in enumerate((rows & ~ones, rows & ones))
+                        if part
+                    }
+            self._coded[place] = groups
         return self._coded[place]
 
     def halve(self, column: int, level: int, span: int) -> tuple[int, int]:
         """The lower part of a span, by the first bit from `level` on that divides it, and the next
         level. The part is empty if all values in the span are equal."""
-        planes = self.planes[column]
-        while level < len(planes) or self._add_plane(column):
+        planes = self._planes[column]
+        while level < len(planes) or self._add_planes(column):
             low = span & planes[level]
             level += 1
             if low and low != span:
                 return low, level
         return 0, level
 
-    def _add_plane(self, column: int) -> bool:
-        key, planes = self.encoding.keys[column], self.planes[column]
-        if len(planes) == len(key.bits):
+    def _add_planes(self, column: int) -> bool:
+        """Make the planes of the key's next byte, if it has one."""
+        key, planes = self.encoding.keys[column], self._planes[column]
+        if len(planes) == key.length:
             return False
-        plane = self._where(*key.bits[len(planes)])
-        planes.append(plane ^ planes[0] if key.signed and planes else plane)
+        byte, top_bit = divmod(key.length - len(planes) - 1, 8)
+        for ones in self._bits(key.start + byte)[top_bit::-1]:
+            # A clear bit sorts low; but after the sign, in a negative number, a set one does.
+            rising = self.everything ^ planes[0] if key.signed and planes else self.everything
+            planes.append(ones ^ rising)
         return True
 
     def extreme(self, column: int, level: int, span: int, *, highest: bool) -> Any:
         """The highest or lowest value in a span, whose bits before `level` are all the same."""
-        while span & (span - 1):
+        while span.bit_count() > FEW:
             low, level = self.halve(column, level, span)
             span = (span ^ low if highest else low) if low else span & -span
-        return self.encoding.table.columns[column][self.ids[-span.bit_length()]]
+        cells, values = self.encoding.table.columns[column], []
+        while span:
+            place = span.bit_length() - 1
+            values.append(cells[self.ids[place]])
+            span ^= 1 << place
+        return max(values) if highest else min(values)
 
     def places_of(self, rows: int) -> list[int]:
         """Where in `ids` these rows are."""
-        runs = f"{rows:0{self.size}b}".split("1")[:-1]
+        runs = bin(rows)[:1:-1].split("1")[:-1]
         return list(map(add, accumulate(map(len, runs)), count()))
 
     def ids_of(self, rows: int) -> Sequence[int]:
@@ -76,5 +101,5 @@ class Frame:
     def rows_at(self, places: Iterable[int]) -> int:
         digits = bytearray(b"0" * self.size)
         for place in places:
-            digits[place] = ord("1")
+            digits[~place] = ord("1")
         return int(digits, 2)

@@ -1,6 +1,6 @@
 """Each row as a record of bytes, whose bits sort as its values do. See docs/bit-sets.md."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
 from itertools import count
 from operator import itemgetter
 from struct import Struct, pack
@@ -12,10 +12,6 @@ from purtree.values.cells import Column
 
 MOST_MASKED_LEVELS = 64  # A mask for each of more levels costs more than visiting the rows.
 
-Bit = tuple[int, bytes]
-"""A place in a record, and a translation of the byte there to b"1" if it sorts low, else b"0"."""
-
-BIT_IS_CLEAR = [(b"1" * 2**bit + b"0" * 2**bit) * 2 ** (7 - bit) for bit in range(8)]
 NEGATIVE_ZERO = pack("<d", -0.0)  # Equal to 0.0, but with other bits.
 VAST = pack("<d", 2**53)[7]  # From here on, two whole numbers can share one double.
 
@@ -24,10 +20,11 @@ VAST = pack("<d", 2**53)[7]  # From here on, two whole numbers can share one dou
 class Key:
     """Where one column lies in a record."""
 
-    bits: Sequence[Bit] = ()
-    """For numbers: the bits that order them, the most significant first."""
+    start: int = 0
+    length: int = 0
+    """For numbers: so many bits order them. Their bytes run from `start`, the lowest first."""
     signed: bool = False
-    """Whether the first bit marks negative numbers, whose other bits then sort backwards."""
+    """Whether the top bit is clear for negative numbers, whose other bits then sort backwards."""
     codes_at: int | None = None
     """The place of a byte that holds a category's index, or for numbers whether there is a gap."""
 
@@ -40,7 +37,7 @@ class Encoding:
         lanes = [bytes(table.labels)]  # A lane is one byte of every record.
         self.keys = [_key(table, column, lanes) for column in range(len(table.columns))]
         self.is_all_complete_numbers = all(table.is_numeric) and not any(table.has_gaps)
-        self.depths = [len(key.bits) for key in self.keys]
+        self.depths = [key.length for key in self.keys]
         self.width = len(lanes)
         woven = bytearray(self.width * table.data.size)
         while lanes:
@@ -67,7 +64,7 @@ def _key(table: Table, column: int, lanes: list[bytes]) -> Key:
         cells = tuple([0 if cell is None else cell for cell in cells])
     if raw := _as_doubles(cells):
         return _float_key(raw, lanes, gaps_at)
-    return Key(_rank_bits(cells, lanes), codes_at=gaps_at)
+    return _rank_key(cells, lanes, gaps_at)
 
 
 def _as_doubles(cells: Column) -> bytes | None:
@@ -85,26 +82,22 @@ def _present(lane: bytes) -> list[int]:
 
 
 def _float_key(raw: bytes, lanes: list[bytes], gaps_at: int | None) -> Key:
+    # The top byte holds the sign and most of the exponent. Few exponents occur, so their ranks
+    # take fewer bits.
     top, start = raw[7::8], len(lanes)
-    lanes += [top, *(raw[byte::8] for byte in range(6, -1, -1))]
-    # The top byte holds the sign and most of the exponent. Few of its values occur, so the rank
-    # of its size among those takes fewer bits than the byte itself.
-    sizes = sorted({byte & 0x7F for byte in _present(top)})
-    ranks = bytes(sizes.index(byte & 0x7F) if byte & 0x7F in sizes else 0 for byte in range(256))
-    bits = [(start, BIT_IS_CLEAR[7][::-1])]
-    bits += [
-        (start, ranks.translate(BIT_IS_CLEAR[bit]))
-        for bit in reversed(range((len(sizes) - 1).bit_length()))
-    ]
-    bits += [(start + byte, BIT_IS_CLEAR[bit]) for byte in range(1, 8) for bit in range(7, -1, -1)]
-    return Key(bits, True, gaps_at)
+    exponents = sorted({byte & 0x7F for byte in _present(top)})
+    bits = (len(exponents) - 1).bit_length()
+    recoded = bytes(
+        (byte < 0x80) << bits | bisect_left(exponents, byte & 0x7F) for byte in range(256)
+    )
+    lanes += [*(raw[byte::8] for byte in range(7)), top.translate(recoded)]
+    return Key(start, 7 * 8 + bits + 1, True, gaps_at)
 
 
-def _rank_bits(cells: Column, lanes: list[bytes]) -> list[Bit]:
+def _rank_key(cells: Column, lanes: list[bytes], gaps_at: int | None) -> Key:
     rank = dict(zip(sorted(set(cells)), count()))
-    if len(rank) == 1:
-        return []
     length, start = (len(rank) - 1).bit_length(), len(lanes)
-    raw = pack(f"<{len(cells)}I", *itemgetter(*cells)(rank))
-    lanes += [raw[byte::4] for byte in range((length + 7) // 8)]
-    return [(start + bit // 8, BIT_IS_CLEAR[bit % 8]) for bit in reversed(range(length))]
+    if length:
+        raw = pack(f"<{len(cells)}I", *itemgetter(*cells)(rank))
+        lanes += [raw[byte::4] for byte in range((length + 7) // 8)]
+    return Key(start, length, False, gaps_at)

@@ -8,7 +8,13 @@ from typing import NamedTuple
 
 from purtree.errors import DataError
 from purtree.maths.averages import mean
-from purtree.maths.least_squares import Matrix, cross_products, dot, forward_selection
+from purtree.maths.least_squares import (
+    Matrix,
+    cross_products,
+    dot,
+    forward_selection,
+    rough_cross_products,
+)
 from purtree.search.judges import Cuts
 from purtree.search.regression import ByLoss, Centred, Outputs
 from purtree.search.table import Table
@@ -107,11 +113,12 @@ class ByLinearFits(Centred):
     def gains(self, order: Sequence[int], cuts: Cuts) -> list[float]:
         gather = itemgetter(*order)
         columns = [*zip(*gather(self.design)), *map(gather, self.targets)]
-        weights = [w * self.table.scale for w in gather(self.weights)] if self.weights else None
+        if self.weights:
+            roots = [(weight * self.table.scale) ** 0.5 for weight in gather(self.weights)]
+            columns = [tuple(map(mul, column, roots)) for column in columns]
 
         def products(start: int, stop: int) -> Matrix:
-            part = slice(start, stop)
-            return cross_products([column[part] for column in columns], weights and weights[part])
+            return rough_cross_products([column[start:stop] for column in columns])
 
         edges = [0, *cuts, len(order)]
         costs = [inf] * len(edges)

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain
+from functools import reduce
+from itertools import accumulate, chain, compress
 from math import fsum
-from operator import itemgetter
+from operator import iadd, itemgetter, mul, not_
 from random import Random
 from typing import Any, TypeVar
 
@@ -13,7 +14,7 @@ from toolz import groupby
 
 from purtree.errors import check_whole
 from purtree.values.cells import Column, has_gaps
-from purtree.values.data import Dataset, pick
+from purtree.values.data import Dataset
 
 T = TypeVar("T")
 
@@ -102,9 +103,11 @@ def in_two(data: Dataset, together: list[list[int]], share: float, random: Rando
 def resampled(together: list[list[int]], random: Random) -> Fold:
     """A bootstrap sample, full size and drawn with replacement, and the rows it missed."""
     size, draw = len(together), random.random
-    drawn = sorted([int(draw() * size) for _ in range(size)])
-    missed = sorted(set(range(size)).difference(drawn))
-    return list(chain(*pick(together, drawn))), list(chain(*pick(together, missed)))
+    times = [0] * size
+    for _ in together:
+        times[int(draw() * size)] += 1
+    sample = reduce(iadd, map(mul, together, times), list[int]())
+    return sample, reduce(iadd, compress(together, map(not_, times)), list[int]())
 
 
 def with_copies_together(data: Dataset) -> Dataset:

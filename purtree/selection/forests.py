@@ -23,8 +23,8 @@ from purtree.selection.workers import Progress, run
 from purtree.values.data import Dataset, pick, trainable
 from purtree.values.findings import without_identifiers
 from purtree.values.models import Forest, Tree
-from purtree.values.predicting import answers_of, plain_rows
-from purtree.values.routing import blend, prediction
+from purtree.values.predicting import blended_answers, plain_rows
+from purtree.values.routing import prediction
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -68,17 +68,22 @@ def _grow_trees(
     everyone, together, rows = recipe.hold(data), units(data), None
     tried = _features_to_try(max_features, everyone.table.data)
     for number in numbers:
-        sample, missed = resampled(together, seeded(seed, number))
-        at_random = evolve(recipe, candidates=partial(best_of_a_few, tried, f"{seed} {number}"))
+        sample, missed = resampled(together, random := seeded(seed, number))
+        at_random = evolve(recipe, candidates=partial(best_of_a_few, tried, random))
         tree = with_ranges(grow_on(everyone.take(sample), at_random), everyone)
         rows = rows or plain_rows(tree, data)
-        answers = answers_of(evolve(tree), pick(rows, missed), {})  # A copy takes the cache away.
-        yield tree, missed, [each[0][1] if len(each) == 1 else blend(each) for each in answers]
+        yield (
+            tree,
+            missed,
+            blended_answers(evolve(tree), pick(rows, missed)),
+        )  # A copy has the cache.
 
 
-def best_of_a_few(tried: int, seed: str, rows: Rows, columns: Sequence[int]) -> Sequence[Split]:
+def best_of_a_few(
+    tried: int, random: Random, rows: Rows, columns: Sequence[int]
+) -> Sequence[Split]:
     """The best split of a few columns drawn at random; or, if they have none, of a few more."""
-    draw, left = Random(f"{seed} {rows.path}").random, list(columns)
+    draw, left = random.random, list(columns)
     while left:
         few = [left.pop(int(draw() * len(left))) for _ in range(min(tried, len(left)))]
         if found := rows.best_splits(few):

@@ -1,6 +1,7 @@
 """`predict`, `predict_many` and `probabilities`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 from toolz import groupby
@@ -58,9 +59,20 @@ def predictions_of(model: Model, rows: Sequence[Row], unseen: Unseen) -> list[An
     """The same for `plain_rows`, noting any unseen categories instead of warning of them."""
     if not isinstance(model, Tree):
         return [prediction(model, answers) for answers in answers_of(model, rows, unseen)]
+    found = quick_outcomes(model, rows)
+    if all(found):
+        return list(map(itemgetter(0), found))  # type: ignore[arg-type]
     return [
         outcome[0] if outcome else prediction(model, _routed(model, row, unseen))
-        for outcome, row in zip(quick_outcomes(model, rows), rows)
+        for outcome, row in zip(found, rows)
+    ]
+
+
+def blended_answers(tree: Tree, rows: Sequence[Row]) -> list[Sequence[float]]:
+    """A tree's probabilities, or its numbers, for each of some `plain_rows`."""
+    return [
+        outcome[1] if outcome else blend(_routed(tree, row, {}))
+        for outcome, row in zip(quick_outcomes(tree, rows), rows)
     ]
 
 

@@ -4,6 +4,7 @@ This is the definition. `shortcuts` only speeds up its common cases, and exports
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import mul
 from typing import Any
 
 from attrs import define, field
@@ -152,6 +153,12 @@ def prediction(model: Model, answers: Weighted) -> Any:
     """The label, number or tuple of numbers that these answers add up to."""
     if model.classes:
         costs = model.class_weights
+        if len(answers) > 2:  # A clear lead needs no votes to be counted, which is far quicker.
+            parts, probabilities = zip(*answers)
+            totals = [sum(map(mul, parts, each)) for each in zip(*probabilities)]
+            *others, most = sorted(totals)
+            if not costs and most > max(others, default=0) + 1e-9:
+                return model.classes[totals.index(most)]
         ballots = [votes(share, answer, costs) for share, answer in answers]
         return model.classes[winner(list(map(sum, zip(*ballots))))]
     numbers = blend(answers)

@@ -2,11 +2,15 @@
 
 import pickle
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 import cartlet
+import pandas
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import purtree as pt
@@ -179,3 +183,102 @@ for name, make in SHAPES.items():
             theirs(table),
         ),
     )
+
+
+def wide_friedman(rows):
+    return friedman(rows, 20)
+
+
+def against_plain(table, **options):
+    plain = ours(table, max_depth=6)
+
+    def swept():
+        with patch.object(holding, "hold", Sweep.of):
+            plain()
+
+    return ours(table, max_depth=6, **options), swept if "gaps" in options else plain
+
+
+textbook = partial(job, "Other criteria, at 10,000 × 20 and depth 6")
+VARIANTS = {
+    "absolute error": (wide_friedman, "our squared error", 6, {"criterion": pt.absolute_error}),
+    "surrogates": (synthetic, "our sweep without them", 4, {"gaps": "surrogate"}),
+    "linear leaves": (wide_friedman, "our constant leaves", None, {"leaf": "linear"}),
+}
+for name, (make, peer, target, options) in VARIANTS.items():
+    textbook(name, peer, target, lambda m=make, o=options: against_plain(m(10_000), **o))
+    way = partial(ours, max_depth=6, **options)
+    textbook(
+        f"{name}, 50,000 rows", "a tenth of the rows", None, partial(tenfold, make, 5_000, way)
+    )
+
+
+def forests(make, argument, trees, peer=RandomForestClassifier):
+    table = make(argument)
+    return ours(table, pt.forest, n_trees=trees), theirs(table, peer, n_estimators=trees)
+
+
+def two_workers():
+    data = ours(synthetic(20_000), lambda data: data)()
+
+    def in_a_pool():
+        with ProcessPoolExecutor(2) as pool:
+            pt.forest(data, executor=pool)
+
+    return in_a_pool, partial(pt.forest, data)
+
+
+def forest_predictions():
+    model, peer = (way() for way in forests(real, "spam", 100))
+    rows = real("spam")[0]
+    return partial(pt.predict_many, model, rows), partial(peer.predict, rows)
+
+
+def cross_validation():
+    table = synthetic(10_000)
+    peer = DecisionTreeClassifier(random_state=0)
+    return ours(table, partial(pt.evaluate.cross_validate, pt.cart)), partial(
+        cross_val_score, peer, *table, cv=10
+    )
+
+
+many = partial(job, "Many trees")
+many("`forest`, 10 trees, 100,000 × 20", SKLEARN, 1.5, partial(forests, synthetic, 100_000, 10))
+many("`forest`, 100 trees, `spam`", SKLEARN, 4, partial(forests, real, "spam", 100))
+many(
+    "`forest`, 20 trees, regression, 2,000 × 10",
+    SKLEARN,
+    None,
+    partial(forests, friedman, 2_000, 20, RandomForestRegressor),
+)
+many("`forest`, 100 trees, 20,000 × 20, two workers", "one process", 0.6, two_workers)
+many("`predict_many`, that forest of `spam`", SKLEARN, None, forest_predictions)
+many("`cross_validate`, `cart`, 10,000 × 20", SKLEARN, None, cross_validation)
+
+
+def reading(change):
+    path = as_csv(change(synthetic(100_000)))
+    return partial(pt.read_csv, path, target="y"), partial(pandas.read_csv, path)
+
+
+def converting():
+    path = as_csv(inputs.mixed(synthetic(100_000)))
+    return partial(pt.dataset, pandas.read_csv(path), target="y"), partial(
+        pt.read_csv, path, target="y"
+    )
+
+
+def reader_of(table):
+    return partial(pt.read_csv, as_csv(table), target="y")
+
+
+read = partial(job, "Reading")
+read("`read_csv`, 100,000 × 20, numbers", "pandas", 4, partial(reading, lambda table: table))
+read("`read_csv`, 100,000 × 20, mixed", "pandas", 4, partial(reading, inputs.mixed))
+read("`dataset` of that data frame", "our `read_csv`", 1, converting)
+read(
+    "`read_csv`, 500,000 × 20",
+    "a tenth of the rows",
+    12,
+    partial(tenfold, synthetic, 50_000, reader_of),
+)

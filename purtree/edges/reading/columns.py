@@ -69,7 +69,7 @@ class Typist:
     def _begin(self, sheet: Sheet, name: str, wanted: Wanted | None) -> Later:
         cells = sheet.columns[name]
         may_be_numbers = wanted is None or _kind(wanted) == "number"
-        if may_be_numbers and self.missing is None and (found := self._plain(cells, wanted)):
+        if may_be_numbers and (found := self._plain_with_gaps(cells, wanted)):
             return lambda: found
         spelling = {cell: clean(cell) for cell in set(cells)}
         texts = set(spelling.values())
@@ -90,6 +90,16 @@ class Typist:
         if self.missing is not None:
             return set(self.missing.intersection(texts))
         return {text for text in texts if len(text) < 8 and text.lower() in GAPS_AMONG_NUMBERS}
+
+    def _plain_with_gaps(self, cells: list[str], wanted: Wanted | None) -> list[Any] | None:
+        """The commonest kind of numeric column: bare numbers, and perhaps empty cells."""
+        known = cells if all(cells) else list(filter(None, cells))
+        numbers = self._plain(known, wanted) if self.missing is None else None
+        if not numbers or known is cells:
+            return numbers
+        self.gaps_seen.add("")
+        rest = iter(numbers)
+        return [next(rest) if cell else None for cell in cells]
 
     def _plain(self, cells: Sequence[str], wanted: Wanted | None) -> list[float] | None:
         found = plain_numbers(cells, self.marks)

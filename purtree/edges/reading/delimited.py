@@ -20,6 +20,7 @@ Record = tuple[int, list[str]]
 """The line on which a row ends, and its cells."""
 
 DELIMITERS = "\t;|,"  # On a tie the first wins: a comma is the likeliest to be part of a cell.
+CELLS_AT_A_TIME = 5000
 GLANCE = 60  # Lines that are looked at to find the layout.
 END = "\0end\0"  # Put after the last line. If it is not read as a row, a quote was left open.
 
@@ -56,17 +57,27 @@ def sheets(
     columns = distinct_names(clean(name) or f"column {i}" for i, name in enumerate(header, 1))
     rows = _fitted(chain(first, records), header)
     for batch in count():
-        cells: list[str] = []
-        numbers = array("q")
-        with _long_cells_allowed():
-            for number, row in islice(rows, size):
-                cells += row
-                numbers.append(number)
+        by_name: dict[str, list[str]] = {name: [] for name in columns}
+        numbers, remaining = array("q"), islice(rows, size)
+        while chunk := _next_rows(remaining, 1 + CELLS_AT_A_TIME // len(columns)):
+            lines_ended, cells = zip(*chunk)
+            numbers.extend(lines_ended)
+            for column, more in zip(by_name.values(), zip(*cells)):
+                column += _side_by_side(more)
         if batch and not numbers:
             return
-        by_name = {name: cells[index :: len(columns)] for index, name in enumerate(columns)}
-        del cells
         yield Sheet(by_name, numbers, delimiter, findings=() if batch else findings)
+
+
+def _next_rows(rows: Iterator[Record], most: int) -> list[Record]:
+    with _long_cells_allowed():
+        return list(islice(rows, most))
+
+
+def _side_by_side(cells: Sequence[str]) -> Sequence[str]:
+    """Copies that are neighbours in memory, which halves the time of every pass down a column."""
+    copies = "\0".join(cells).split("\0")
+    return copies if len(copies) == len(cells) else cells
 
 
 @contextmanager

@@ -65,8 +65,9 @@ def _is_labelled_total(sheet: Sheet) -> bool:
         for cells in sheet.columns.values()
         if cells[-1].strip() and _number(cells[-1]) is None
     ]
-    is_new = [cells.count(cells[-1]) == 1 for cells in words]
-    return bool(words) and all(is_new) and bool(re.fullmatch(TOTAL, clean(words[0][-1])))
+    if not words or not re.fullmatch(TOTAL, clean(words[0][-1])):
+        return False
+    return all(cells.count(cells[-1]) == 1 for cells in words)
 
 
 def _sums_matched(sheet: Sheet) -> int:

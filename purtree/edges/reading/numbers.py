@@ -69,6 +69,12 @@ def plain_numbers(cells: Sequence[str], marks: str) -> tuple[list[float], str] |
     >>> plain_numbers(["1,5", "2"], ".,"), plain_numbers(["1,500", "2"], ".,")
     (([1.5, 2.0], ','), None)
     """
+    if (
+        len(cells) > 100
+        and not plain_numbers(cells[:20], ".")
+        and not plain_numbers(cells[:20], ",")
+    ):
+        return None
     text = "\n".join(cells)
     others = text.encode("ascii", "replace").translate(None, b"0123456789+-\n")
     try:
