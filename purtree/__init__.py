@@ -39,6 +39,8 @@ __all__ = [
     "DataError",
     "DataWarning",
     "Dataset",
+    "Difference",
+    "Explanation",
     "Feature",
     "Finding",
     "Forest",
@@ -50,6 +52,7 @@ __all__ = [
     "Multiway",
     "Node",
     "Recipe",
+    "Rule",
     "Subset",
     "Surrogate",
     "Term",
@@ -61,9 +64,11 @@ __all__ = [
     "c45",
     "cart",
     "dataset",
+    "diff",
     "entropy",
     "evaluate",
     "examples",
+    "explain",
     "fit",
     "fold",
     "forest",
@@ -79,6 +84,7 @@ __all__ = [
     "load",
     "misclassification",
     "permutation_importances",
+    "plot",
     "predict",
     "predict_many",
     "prepare",
@@ -89,10 +95,13 @@ __all__ = [
     "read_csv",
     "read_jsonl",
     "recipes",
+    "rules",
     "save",
     "squared_error",
     "thresholds",
+    "to_dot",
     "to_json",
+    "to_svg",
     "to_text",
     "trace",
     "walk",
@@ -101,8 +110,13 @@ __all__ = [
 # All but the core loads on first use. Type checkers see plain imports, because a visible
 # `__getattr__` would make them accept any misspelt name.
 if TYPE_CHECKING:
-    from purtree import evaluate, examples, information, prepare, prune, recipes, thresholds
+    from purtree import evaluate, examples, information, plot, prepare, prune, recipes, thresholds
     from purtree.edges.auditing import audit
+    from purtree.edges.drawing.dot import to_dot
+    from purtree.edges.drawing.trees import to_svg
+    from purtree.edges.explaining.changes import Difference, diff
+    from purtree.edges.explaining.paths import Explanation, explain
+    from purtree.edges.explaining.rules import Rule, rules
     from purtree.edges.loading import from_json, load
     from purtree.edges.reading.readers import read_arff, read_csv, read_jsonl
     from purtree.edges.saving import save, to_json
@@ -119,6 +133,11 @@ if TYPE_CHECKING:
 else:
     _HOMES = {
         "edges.auditing": ("audit",),
+        "edges.drawing.dot": ("to_dot",),
+        "edges.drawing.trees": ("to_svg",),
+        "edges.explaining.changes": ("Difference", "diff"),
+        "edges.explaining.paths": ("Explanation", "explain"),
+        "edges.explaining.rules": ("Rule", "rules"),
         "edges.loading": ("from_json", "load"),
         "edges.reading.readers": ("read_arff", "read_csv", "read_jsonl"),
         "edges.saving": ("save", "to_json"),

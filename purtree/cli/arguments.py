@@ -47,7 +47,40 @@ def parser() -> ArgumentParser:
     _output(predict)
     _reading(predict)
 
-    command("show", "print a saved model", model=True)
+    show = command("show", "print a saved model", model=True)
+    show.add_argument("--rules", action="store_true", help="as one if-then rule for each leaf")
+    show.add_argument("--label", metavar="CLASS", help="only the rules that predict this")
+    show.add_argument("--sort", choices=["support", "confidence"], help="the rules, highest first")
+
+    explain = command("explain", "tell why a model says what it does of one row", model=True)
+    explain.add_argument("values", nargs="+", metavar="DATA | NAME=VALUE", help="NAME= is a gap")
+    explain.add_argument(
+        "--row", type=int, metavar="N", help="of DATA, from 1; by default the first"
+    )
+    _reading(explain)
+
+    diff = command("diff", "tell what changed between two saved trees", model=True)
+    diff.add_argument("other", metavar="NEW_MODEL")
+    diff.add_argument("--data", metavar="DATA", help="also list its rows on which they disagree")
+    _reading(diff)
+
+    export = command("export", "write a saved model as code or as a picture", model=True)
+    add = export.add_argument
+    add("--to", required=True, choices=["python", "c", "sql", "dot", "svg"])
+    _output(export)
+    add("--max-depth", type=int, metavar="N", help="svg, dot: hide what lies deeper")
+    add("--table", metavar="NAME", help="sql: the table to select from")
+    add("--schema", metavar="NAME", help="sql: the schema that holds it")
+    add("--dialect", choices=["sqlite", "postgresql", "duckdb"], help="sql: by default sqlite")
+    add("--probabilities", action="store_true", default=None, help="sql: add one for each class")
+    add("--column", metavar="NAME", help="sql: the added column, by default prediction")
+    add("--name", help="c: the prefix of its names, by default model")
+    add("--ctype", choices=["double", "float", "int32_t", "int16_t"], help="c: by default double")
+    add("--self-test", dest="data", metavar="DATA", help="c: check these rows on the board")
+    _reading(export)
+
+    bundle = command("bundle", "write purtree and all that it needs as one zip")
+    bundle.add_argument("-o", "--output", metavar="FILE", default="purtree.pyz")
     return top
 
 

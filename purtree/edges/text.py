@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-from purtree.edges.wording import outcome, places, stand_in, support
-from purtree.formats import percent, plural, printable, word
+from purtree.edges.wording import notes, outcome, places, stand_in, support
+from purtree.formats import plural, word
 from purtree.values.models import Forest, Model, Tree, trees_of
-from purtree.values.nodes import Branch, Leaf, walk
-from purtree.values.questions import Known
-from purtree.values.summaries import Linear
+from purtree.values.nodes import Leaf
 
 DEEPEST_INDENT = 40  # Past this a line gives its depth, or the text would grow as depth squared.
 
@@ -17,8 +15,8 @@ def to_text(model: Model) -> str:
     tree = trees_of(model)[0]
     if isinstance(model, Forest):
         return "\n".join(_forest_lines(model))
-    notes = list(_notes(tree))
-    return "\n".join([*_tree_lines(tree), *([""] if notes else []), *notes])
+    below = list(notes(tree))
+    return "\n".join([*_tree_lines(tree), *([""] if below else []), *below])
 
 
 def _tree_lines(tree: Tree) -> Iterator[str]:
@@ -40,28 +38,6 @@ def _tree_lines(tree: Tree) -> Iterator[str]:
         if isinstance(node.gaps, tuple) and node.gaps:
             tests = "; else ".join(map(stand_in, node.gaps))
             yield f"{below}│  without {word(node.test.feature)}, the first branch is for: {tests}"
-
-
-def _notes(tree: Tree) -> Iterator[str]:
-    branches = [node for node in walk(tree) if isinstance(node, Branch)]
-    unmarked = [
-        b for b in branches if not isinstance(b.gaps, int) and not isinstance(b.test, Known)
-    ]
-    if any(branch.gaps == "spread" for branch in unmarked):
-        yield "A row that lacks a tested value goes down every branch, in proportion to its size."
-    elif unmarked:
-        unless = (
-            "" if all(b.gaps == "heavier" for b in branches) else ", where none is marked for it"
-        )
-        yield f"A row that lacks a tested value takes the larger branch{unless}."
-    if any(Linear in map(type, node.summary.answer) for node in walk(tree)):
-        yield "In an equation, a missing value counts as its average in that leaf."
-    if tree.class_weights:
-        yield "Labels allow for the class weights; probabilities and sizes do not."
-    if tuning := tree.tuning:
-        score = percent(tuning.score) if tree.classes else f"{tuning.score:.2f}"
-        yield printable(f"Chosen by {tuning.folds}-fold cross-validation: {tuning.method}.")
-        yield printable(f"Expected {tuning.metric} on new rows: about {score}.")
 
 
 def _forest_lines(forest: Forest) -> Iterator[str]:

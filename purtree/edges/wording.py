@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import floor, log10
 from typing import Any, NamedTuple
 
-from purtree.formats import figure, percent, plural, word
+from purtree.formats import figure, percent, plural, printable, word
 from purtree.values.cells import Level
 from purtree.values.models import Tree
-from purtree.values.nodes import Branch, Node, descend
+from purtree.values.nodes import Branch, Node, descend, walk
 from purtree.values.questions import Known, Multiway, Surrogate, Threshold
 from purtree.values.routing import levels_by_child, prediction_at
 from purtree.values.summaries import Counts, Linear, Summary
@@ -79,7 +79,7 @@ def stand_in(surrogate: Surrogate) -> str:
     return membership(test.feature, sorted(test.right if surrogate.flipped else test.left))
 
 
-def all_levels(tree: Tree) -> InPlay:
+def all_levels(tree: Tree) -> dict[str, tuple[Level, ...]]:
     return {each.name: each.levels for each in tree.features if each.levels is not None}
 
 
@@ -166,3 +166,26 @@ def outcome(tree: Tree, summary: Summary) -> str:
     """A leaf's answer, with its support."""
     sureness = f"{percent(confidence(tree, summary))}, " if tree.classes else ""
     return f"{verdict(tree, prediction_at(tree, summary))} ({sureness}{support(tree, summary)})"
+
+
+def notes(tree: Tree) -> Iterator[str]:
+    """What a reader of the tree needs to know, beside its nodes."""
+    branches = [node for node in walk(tree) if isinstance(node, Branch)]
+    unmarked = [
+        b for b in branches if not isinstance(b.gaps, int) and not isinstance(b.test, Known)
+    ]
+    if any(branch.gaps == "spread" for branch in unmarked):
+        yield "A row that lacks a tested value goes down every branch, in proportion to its size."
+    elif unmarked:
+        unless = (
+            "" if all(b.gaps == "heavier" for b in branches) else ", where none is marked for it"
+        )
+        yield f"A row that lacks a tested value takes the larger branch{unless}."
+    if any(Linear in map(type, node.summary.answer) for node in walk(tree)):
+        yield "In an equation, a missing value counts as its average in that leaf."
+    if tree.class_weights:
+        yield "Labels allow for the class weights; probabilities and sizes do not."
+    if tuning := tree.tuning:
+        score = percent(tuning.score) if tree.classes else f"{tuning.score:.2f}"
+        yield printable(f"Chosen by {tuning.folds}-fold cross-validation: {tuning.method}.")
+        yield printable(f"Expected {tuning.metric} on new rows: about {score}.")

@@ -58,7 +58,7 @@ def _spread(
 ) -> None:
     from concurrent.futures import BrokenExecutor, as_completed
 
-    _check_can_send(job, executor)
+    _check_can_send((job, items), executor)
     # Each batch ships the data, so there is one per worker unless that would hide all progress.
     workers = getattr(executor, "_max_workers", None) or os.cpu_count() or 1
     batches = min(len(items), workers * max(1, min(4, len(items) // (20 * workers))))

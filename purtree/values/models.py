@@ -8,7 +8,7 @@ from attrs import evolve, field, fields, frozen
 from purtree.errors import DataError
 from purtree.values.cells import Feature, Level
 from purtree.values.data import Dataset
-from purtree.values.nodes import Leaf, Node, fold, walk
+from purtree.values.nodes import Leaf, Node, fold, leaf_count, walk
 from purtree.values.summaries import Linear
 
 
@@ -67,7 +67,7 @@ class Tree:
 
     @property
     def leaf_count(self) -> int:
-        return sum(isinstance(node, Leaf) for node in walk(self))
+        return leaf_count(self.root)
 
     @property
     def depth(self) -> int:
@@ -88,6 +88,12 @@ class Tree:
         from purtree.edges.text import to_text
 
         return to_text(self)
+
+    def _repr_svg_(self) -> str:
+        """How a notebook shows the tree."""
+        from purtree.edges.drawing.trees import for_notebook
+
+        return for_notebook(self)
 
 
 def _trees(trees: Iterable[Tree]) -> tuple[Tree, ...]:

@@ -41,6 +41,11 @@ class Branch:
         """The index of the child with the most training weight: the first, on a tie."""
         return first_best([child.summary.weight for child in self.children])
 
+    @property
+    def sends_gaps_one_way(self) -> bool:
+        """Whether every gap takes the same child, with none spread and no surrogate to ask."""
+        return self.gaps in ("heavier", ()) or isinstance(self.gaps, int)
+
     def with_children(self, children: Iterable["Node"]) -> "Branch":
         return Branch(self.summary, self.test, children, self.gaps)
 
@@ -87,6 +92,10 @@ def walk(tree: Rooted | Node) -> Iterator[Node]:
         node = stack.pop()
         yield node
         stack += node.children[::-1]
+
+
+def leaf_count(root: Node) -> int:
+    return sum(isinstance(node, Leaf) for node in walk(root))
 
 
 def fold(

@@ -3,7 +3,7 @@
 This is the definition. `shortcuts` only speeds up its common cases, and exports must match it.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import mul
 from typing import Any
 
@@ -15,7 +15,7 @@ from purtree.maths.criteria import shares
 from purtree.values.cells import KINDS, Feature, Level, cell
 from purtree.values.models import Model
 from purtree.values.nodes import Branch, Leaf, Node
-from purtree.values.questions import Known
+from purtree.values.questions import Known, Surrogate
 from purtree.values.summaries import Counts, Linear, Summary
 
 Vocabulary = Mapping[str, frozenset[Level] | None]
@@ -77,12 +77,18 @@ def ways(branch: Branch, read: Reader) -> list[tuple[int, float]]:
         return [(branch.heavier if child is None else child, 1.0)]
     if branch.gaps == "spread":
         return spread(branch)
-    if isinstance(branch.gaps, tuple):
-        for surrogate in branch.gaps:
-            stand_in = read(surrogate.test.feature)
-            if stand_in is not None and (child := surrogate.child(stand_in)) is not None:
-                return [(child, 1.0)]
+    if found := deciding_surrogate(branch, read):
+        return [(found[1], 1.0)]
     return [(branch.heavier if test.feature in read.unseen else gap_child(branch), 1.0)]
+
+
+def deciding_surrogate(branch: Branch, read: Reader) -> tuple[Surrogate, int] | None:
+    """The first surrogate that can place the row, and the child that it names."""
+    for surrogate in branch.gaps if isinstance(branch.gaps, tuple) else ():
+        value = read(surrogate.test.feature)
+        if value is not None and (child := surrogate.child(value)) is not None:
+            return surrogate, child
+    return None
 
 
 def gap_child(branch: Branch) -> int:
@@ -108,16 +114,25 @@ def levels_by_child(branch: Branch, levels: Iterable[Level]) -> list[list[Level]
     return parts
 
 
+def moves(root: Node, read: Reader, share: float = 1.0) -> Iterator[tuple[Branch, int, float]]:
+    """Each branch that a row meets, a child that it takes, and the share of the row that does."""
+
+    def onward(node: Node, share: float) -> list[tuple[Branch, int, float]]:
+        if isinstance(node, Leaf):
+            return []
+        return [(node, child, share * part) for child, part in reversed(ways(node, read))]
+
+    stack = onward(root, share)
+    while stack:
+        branch, child, share = move = stack.pop()
+        yield move
+        stack += onward(branch.children[child], share)
+
+
 def reach(root: Node, read: Reader, share: float = 1.0) -> list[tuple[float, Leaf]]:
     """The leaves where a row ends up, each after its share of the row."""
-    reached, stack = [], [(share, root)]
-    while stack:
-        share, node = stack.pop()
-        if isinstance(node, Leaf):
-            reached.append((share, node))
-        else:
-            stack += [(share * part, node.children[i]) for i, part in reversed(ways(node, read))]
-    return reached
+    ends = [(part, branch.children[child]) for branch, child, part in moves(root, read, share)]
+    return [(part, node) for part, node in ends or [(share, root)] if isinstance(node, Leaf)]
 
 
 def answer_at(summary: Summary, read: Reader) -> Sequence[float]:

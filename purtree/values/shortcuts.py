@@ -49,8 +49,7 @@ def _steps(tree: Tree, keys: Mapping[str, str | int]) -> Step:
 
     def at_branch(branch: Branch, below: Sequence[Step]) -> Step:
         test, key = branch.test, keys[branch.test.feature]
-        is_simple = branch.gaps == "heavier" or isinstance(branch.gaps, int)
-        gap = below[gap_child(branch)] if is_simple else GIVE_UP
+        gap = below[gap_child(branch)] if branch.sends_gaps_one_way else GIVE_UP
         if isinstance(test, Threshold):
             return key, test.value, below[0], below[1], gap
         if isinstance(test, Known):

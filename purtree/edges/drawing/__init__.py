@@ -1,0 +1,1 @@
+"""Pictures: SVG with no dependency, and DOT for Graphviz."""
