@@ -99,8 +99,11 @@ __all__ = [
     "save",
     "squared_error",
     "thresholds",
+    "to_c",
     "to_dot",
     "to_json",
+    "to_python",
+    "to_sql",
     "to_svg",
     "to_text",
     "trace",
@@ -117,6 +120,9 @@ if TYPE_CHECKING:
     from purtree.edges.explaining.changes import Difference, diff
     from purtree.edges.explaining.paths import Explanation, explain
     from purtree.edges.explaining.rules import Rule, rules
+    from purtree.edges.exports.c import to_c
+    from purtree.edges.exports.python import to_python
+    from purtree.edges.exports.sql import to_sql
     from purtree.edges.loading import from_json, load
     from purtree.edges.reading.readers import read_arff, read_csv, read_jsonl
     from purtree.edges.saving import save, to_json
@@ -138,6 +144,9 @@ else:
         "edges.explaining.changes": ("Difference", "diff"),
         "edges.explaining.paths": ("Explanation", "explain"),
         "edges.explaining.rules": ("Rule", "rules"),
+        "edges.exports.c": ("to_c",),
+        "edges.exports.python": ("to_python",),
+        "edges.exports.sql": ("to_sql",),
         "edges.loading": ("from_json", "load"),
         "edges.reading.readers": ("read_arff", "read_csv", "read_jsonl"),
         "edges.saving": ("save", "to_json"),

@@ -18,6 +18,21 @@ ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 EXAMPLES = ROOT / "purtree" / "examples"
 
+AWKWARD = [
+    'a"b',
+    "it's",
+    "</text><script>",
+    "{p|q}",
+    "x & y &lt;",
+    "back\\slash\\",
+    "*/ /* ??/",
+    "two\nlines\r",
+    "select",
+    "好瓜",
+    "$name %s",
+    "'; DROP TABLE t; --",
+]
+
 
 def shared(path):
     """A file of the data and reference results that are kept beside the checkout."""

@@ -56,7 +56,7 @@ def audit(data: Dataset) -> Audit:
         for each in identifiers(data)
     ]
     findings = [*data.findings, *near_twins(data), *left_out]
-    findings += (finding for feature, cells in named for finding in _of_column(feature, cells))
+    findings += _of_columns(data)
     if data.targets and any(cell is not None for cell in data.outputs[0]):
         with holding_back_warnings():
             usable = trainable(data)
@@ -85,16 +85,21 @@ def _described(feature: Feature, cells: Column, role: str) -> tuple[str, str, st
     return word(feature.name), f"categorical{role}", gaps, values
 
 
-def _of_column(feature: Feature, cells: Column) -> Iterator[Finding]:
-    name, share = feature.name, cells.count(None) / max(1, len(cells))
-    if len(set(cells)) == 1:
-        what = "is empty" if share else "is constant"
-        yield Finding("note", name, f"{name!r} {what}.", "No tree can use it, so it does no harm.")
-    elif share >= MANY_GAPS:
-        message = f"{name!r} is {percent(share)} gaps."
-        yield Finding(
-            "note", name, message, "Trees cope, if new rows have gaps for the same reasons."
-        )
+def _of_columns(data: Dataset) -> Iterator[Finding]:
+    gappy = []
+    for feature, cells in zip(data.features, data.columns):
+        name, share = feature.name, cells.count(None) / max(1, len(cells))
+        if len(set(cells)) == 1:
+            what = "is empty" if share else "is constant"
+            yield Finding(
+                "note", name, f"{name!r} {what}.", "No tree can use it, so it does no harm."
+            )
+        elif share >= MANY_GAPS:
+            gappy.append(name)
+    if gappy:
+        message = f"At least {MANY_GAPS:.0%} of the values are gaps in {some(gappy, 5)}."
+        cure = "Trees cope, if new rows have gaps for the same reasons."
+        yield Finding("note", gappy[0] if len(gappy) == 1 else "", message, cure)
 
 
 def _of_target(data: Dataset) -> Iterator[Finding]:

@@ -135,7 +135,8 @@ def _table(tree: Tree, workings: Mapping[str, Working], in_play: InPlay) -> list
         rows.append(
             [word(name), branches, *map(_decimal, [working.remaining, *working.scores.values()])]
         )
-    return table(rows, left=2).splitlines()
+    others = ", ".join(word(each.name) for each in tree.features if each.name not in workings)
+    return table(rows, left=2).splitlines() + [f"No valid split on: {others}."] * bool(others)
 
 
 def _contents(summary: Summary) -> str:

@@ -6,7 +6,7 @@ It finds exactly the split that the sweep would, for Gini and entropy on unweigh
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import compress
-from math import isfinite
+from math import inf, isfinite
 from operator import itemgetter, mul, or_
 
 from purtree.maths.averages import plain
@@ -14,7 +14,7 @@ from purtree.search.bounds import Cut, Node, Track, cuts_of_many, cuts_of_two
 from purtree.search.costs import cost_function
 from purtree.search.frames import Frame
 from purtree.search.rows import Division, Rows, Split
-from purtree.search.subsets import Groups, Parting, best_parting, subset_test, tally
+from purtree.search.subsets import Groups, Parting, best_parting, price, subset_test, tally
 from purtree.search.sweep import Sweep
 from purtree.values.cells import Cell
 from purtree.values.data import pick
@@ -93,7 +93,7 @@ class BitSet(Rows):
             swept = Sweep(table, self.frame.ids_of(self.rows), None, self.path)
             return swept.best_splits(columns, ties=ties)
         if not self.frame.encoding.is_all_complete_numbers:
-            to_beat = max(map(itemgetter(0), cuts), default=0.0)
+            to_beat = max(map(itemgetter(0), cuts), default=-inf)
             found += self._by_subsets(node, columns, to_beat)
         return self._leaders(cuts, found, node.tie, ties)
 
@@ -148,7 +148,9 @@ class BitSet(Rows):
             if self.table.is_numeric[column] or column in self.constant:
                 continue
             if tallied := self._tally(node, column):
-                bound = node.cost - sum(map(cost, tallied[0].counts))
+                bound = (
+                    node.cost - sum(map(cost, tallied[0].counts)) - price(self.table, tallied[0])
+                )
                 hopefuls.append((-bound, rank, column, *tallied))
             else:
                 self.constant.add(column)
@@ -204,7 +206,7 @@ class BitSet(Rows):
         return self._split(column, test, gain, gaps, left)
 
     def _split(self, column: int, test: Test, gain: float, gaps: Gaps, left: int) -> Split:
-        gain = gain if gain > self.weight * self.table.search.tolerance else 0.0
+        gain = gain if abs(gain) > self.weight * self.table.search.tolerance else 0.0
         return Split(column, test, gain, partial(self._divide, gaps, left))
 
     def _divide(self, gaps: Gaps, left: int) -> Division:

@@ -16,7 +16,10 @@ def hold(table: Table) -> Rows:
     """All rows of a table, as the root of a tree."""
     search, data = table.search, table.data
     everyone = range(data.size)
-    if data.weights is None and search == Search(search.criterion, least_rows=search.least_rows):
+    plain = Search(
+        search.criterion, least_rows=search.least_rows, price_per_level=search.price_per_level
+    )
+    if data.weights is None and search == plain:
         if search.criterion in (gini, entropy) and len(data.classes) <= MOST_CLASSES:
             return BitSet.filling(Frame(Encoding(table), everyone))
         # The tuned sweep does not rescale the targets, so their squares must not vanish.

@@ -78,7 +78,12 @@ def best_parting(table: Table, groups: Groups, tie: float) -> Parting | None:
     else:
         options = [_best_of_all(sizes, by_class, cost, least, tie)]
     lowest, side = options[_first_least([each for each, _ in options], tie)]
-    return None if lowest == inf else (parent - lowest, [levels[index] for index in side])
+    gain = parent - lowest - price(table, groups)
+    return None if lowest == inf else (gain, [levels[index] for index in side])
+
+
+def price(table: Table, groups: Groups) -> float:
+    return table.search.price_per_level * (len(groups.levels) - 2)
 
 
 def _by_share(amounts: Sequence[float], totals: Sequence[float]) -> list[int]:

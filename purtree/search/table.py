@@ -44,6 +44,8 @@ class Search:
     """`None` tries the midpoint of every two neighbouring values."""
     linear: bool = False
     """Whether a regression node answers with a linear model."""
+    price_per_level: float = 0.0
+    """Taken off the gain of a subset split of classes, for each level beyond the second."""
     tolerance: float = ROUNDING
     """Gains that differ by less than this, per unit of weight, are tied."""
 

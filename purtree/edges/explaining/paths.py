@@ -158,7 +158,7 @@ def _note(branch: Branch, share: float, read: Reader) -> str:
 
 
 def _shown(value: Any) -> str:
-    return "" if value is None else word(value)
+    return "missing" if value is None else word(value)
 
 
 def _tree_lines(tree: Tree, steps: Sequence[Step], said: Any, read: Reader) -> list[str]:
@@ -190,9 +190,7 @@ def _forest_lines(
     names = list(contributions)
     rows = [["feature", "this row", "contribution"], ["(at the roots)", "", shown(baseline, "")]]
     for name in names[:LONGEST_LIST]:
-        rows.append(
-            [word(name), _shown(_own_value(read, name)) or "missing", shown(contributions[name])]
-        )
+        rows.append([word(name), _shown(_own_value(read, name)), shown(contributions[name])])
     if rest := [contributions[name] for name in names[LONGEST_LIST:]]:
         rows.append([f"({plural(len(rest), 'other')})", "", shown(list(map(fsum, zip(*rest))))])
     tally = ", ".join(f"{word(label)} {count}" for label, count in votes.items())

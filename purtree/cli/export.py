@@ -1,0 +1,33 @@
+"""`purtree export`."""
+
+from argparse import Namespace
+
+import purtree
+from purtree.cli.tables import read
+from purtree.cli.terminal import output
+from purtree.edges.loading import load_model
+from purtree.errors import DataError
+
+OPTIONS = {
+    "python": (),
+    "c": ("name", "ctype", "data"),
+    "sql": ("table", "schema", "dialect", "column", "probabilities"),
+    "dot": ("max_depth",),
+    "svg": ("max_depth",),
+}
+
+
+def run(options: Namespace) -> None:
+    names = {name for each in OPTIONS.values() for name in each}
+    given = {name: value for name in names if (value := getattr(options, name)) is not None}
+    if stray := given.keys() - set(OPTIONS[options.to]):
+        flag = min(stray).replace("data", "self_test").replace("_", "-")
+        raise DataError(f"--{flag} does not go with --to {options.to}.")
+    if options.to == "sql" and "table" not in given:
+        raise DataError("Name the table to select from, with --table.")
+    model = load_model(options.model)
+    if given.pop("data", None):
+        given["self_test"] = read(options, like=model)
+    text = getattr(purtree, f"to_{options.to}")(model, **given)
+    with output(options.output, options.model, *filter(None, [options.data])) as file:
+        file.write(f"{text};\n" if options.to == "sql" else text)

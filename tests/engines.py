@@ -1,0 +1,119 @@
+"""Running exports for real. Each function gives the engine's answers for some rows."""
+
+import json
+import struct
+import subprocess
+from math import inf, isinf, isnan
+
+import purtree as pt
+from tests.support import program
+
+STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
+
+
+def run(*command, **options):
+    result = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, timeout=110, **options
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result
+
+
+def as_module(source):
+    namespace = {}
+    exec(compile(source, "exported", "exec"), namespace)
+    return namespace
+
+
+def exactly(value):
+    """Source for a value that does not depend on how an interpreter reads decimals."""
+    if not isinstance(value, float):
+        return repr(value)
+    if isinf(value) or isnan(value):
+        return f"float('{value}')"
+    return f"struct.unpack('<d', {struct.pack('<d', value)!r})[0]"
+
+
+def in_micropython(model, rows, folder, heap="64M"):
+    (folder / "exported.py").write_text(pt.to_python(model), encoding="utf-8")
+    listed = (f"{{{', '.join(f'{k!r}: {exactly(v)}' for k, v in row.items())}}}" for row in rows)
+    lines = [
+        "import exported, json, struct",
+        *(f"print(json.dumps(exported.predict({r})))" for r in listed),
+    ]
+    (folder / "main.py").write_text("\n".join(lines), encoding="utf-8")
+    printed = run(program("micropython"), "-X", f"heapsize={heap}", "main.py", cwd=folder).stdout
+    return [json.loads(line) for line in printed.split("\n")[:-1]]
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+def sql_type(feature, rows):
+    values = [row[feature.name] for row in rows if row[feature.name] is not None]
+    kind = type((feature.levels or [0.0])[0])
+    if kind in (str, bool):
+        return "TEXT" if kind is str else "BOOLEAN"
+    return "BIGINT" if values and all(type(v) is int for v in values) else "DOUBLE PRECISION"
+
+
+def in_sql(connection, dialect, model, rows, types=None, **options):
+    """The columns that the query adds, for each row."""
+    names = [feature.name for feature in model.features]
+    types = types or [sql_type(feature, rows) for feature in model.features]
+    columns = "".join(f", {quoted(name)} {kind}" for name, kind in zip(names, types))
+    connection.execute('DROP TABLE IF EXISTS "my ""rows"')
+    connection.execute(f'CREATE TABLE "my ""rows" (row_id INTEGER{columns})')
+    marks = ", ".join(["%s" if dialect == "postgresql" else "?"] * (1 + len(names)))
+    cells = [[index, *map(row.get, names)] for index, row in enumerate(rows)]
+    connection.cursor().executemany(f'INSERT INTO "my ""rows" VALUES ({marks})', cells)
+    query = pt.to_sql(model, table='my "rows', dialect=dialect, **options)
+    found = connection.execute(query).fetchall()
+    assert [row[0] for row in found] == list(range(len(rows)))
+    return [row[1 + len(names) :] for row in found]
+
+
+def c_value(feature, value):
+    if value is None or value != value:
+        return "MISSING"
+    if feature.levels is not None:
+        return feature.levels.index(value) if value in feature.levels else -1
+    return {inf: "INFINITY", -inf: "-INFINITY"}.get(value) or (
+        value.hex() if isinstance(value, float) else value
+    )
+
+
+def in_c(cases, folder, ctype="double"):
+    """For each (model, rows), the answers. All are compiled together, as that is slow."""
+    includes, calls = [], []
+    for index, (model, rows) in enumerate(cases):
+        name = f"m{index}"
+        (folder / f"{name}.h").write_text(pt.to_c(model, name=name, ctype=ctype), encoding="ascii")
+        includes.append(f'#include "{name}.h"')
+        cells = ", ".join(
+            "{" + ", ".join(str(c_value(f, row[f.name])) for f in model.features) + "}"
+            for row in rows
+        )
+        cells = cells.replace("MISSING", f"M{index}_MISSING")
+        call, width = f"{name}_predict(x[i], out)", len(model.targets)
+        call = call if width > 1 else f"out[0] = {name}_predict(x[i])"
+        calls.append(
+            f"{{ static const {ctype} x[][{len(model.features)}] = {{{cells}}};\n"
+            f"for (i = 0; i < {len(rows)}; i++) {{ {call}; show(out, {width}); }} }}"
+        )
+    show = 'static void show(double *x, int n) { while (n--) printf("%.17g ", *x++); puts(""); }'
+    main = ["int main(void) { double out[9]; int i;", *calls, "return 0; }", ""]
+    (folder / "main.c").write_text("\n".join(["#include <stdio.h>", *includes, show, *main]))
+    (folder / "all.cpp").write_text("\n".join([*includes, ""]))
+    sanitise = "-fsanitize=undefined", "-fno-sanitize-recover=all"
+    run(program("gcc"), "-std=c99", "-O1", *STRICT, *sanitise, "main.c", "-o", "main", cwd=folder)
+    run(program("g++"), "-std=c++11", *STRICT, "-fsyntax-only", "all.cpp", cwd=folder)
+    lines = (tuple(map(float, line.split())) for line in run(folder / "main").stdout.splitlines())
+    return [
+        [
+            model.classes[int(said[0])] if model.classes else said if len(said) > 1 else said[0]
+            for _, said in zip(rows, lines)
+        ]
+        for model, rows in cases
+    ]
