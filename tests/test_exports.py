@@ -117,7 +117,12 @@ def assert_agrees(model, rows, answers):
         assert theirs == (ours if model.classes else approx(ours, rel=1e-12, abs=1e-12)), row
 
 
-def test_cpython():
+@pytest.fixture(params=[inf, 0], ids=["as ifs", "as tables"])
+def python_layout(request, monkeypatch):
+    monkeypatch.setattr("purtree.edges.exports.python.LONGEST_IFS", request.param)
+
+
+def test_cpython(python_layout):
     for model in *models(), chain(5000):
         source, rows = pt.to_python(model), rows_for(model)
         module = as_module(source)
@@ -127,7 +132,7 @@ def test_cpython():
             assert module["probabilities"](row) == approx(pt.probabilities(model, row))
 
 
-def test_exported_python_is_never_silently_wrong():
+def test_exported_python_is_never_silently_wrong(python_layout):
     predict = as_module(
         pt.to_python(pt.cart(pt.dataset([[1, "1"], [2, "1"], [2, "2"]], y=list("abc"))))
     )["predict"]
@@ -140,7 +145,7 @@ def test_exported_python_is_never_silently_wrong():
             predict(row)
 
 
-def test_micropython(tmp_path):
+def test_micropython(python_layout, tmp_path):
     for model in models():
         rows = rows_for(model)
         assert_agrees(model, rows, in_micropython(model, rows, tmp_path))
@@ -156,9 +161,13 @@ def noisy(leaves, convert=float):
 
 
 def test_500_leaves_run_in_micropython_with_192_kb(tmp_path):
-    tree, _ = noisy(500)
-    rows = rows_for(tree, count=8)
-    assert_agrees(tree, rows, in_micropython(tree, rows, tmp_path, "192K"))
+    tree, data = noisy(500)
+    numbers = pt.dataset(data.rows(), y=[row / 7 for row in range(len(data))])
+    words = pt.prepare.discretise(data, bins=9)(data)
+    others = (pt.cart(each, max_leaf_nodes=500) for each in (numbers, words))
+    for model in tree, pt.prune.shrink(tree, 10), pt.id3(data, max_leaf_nodes=500), *others:
+        rows = rows_for(model, count=8)
+        assert_agrees(model, rows, in_micropython(model, rows, tmp_path, "192K"))
 
 
 @pytest.fixture(scope="module")

@@ -47,8 +47,8 @@ def test_both_searches_give_equal_trees(data, options):
     assert_searches_agree(data, **options)
 
 
-@given(datasets(task="classification", max_rows=40))
-def test_both_searches_find_the_same_tied_columns(data):
+@given(datasets(max_rows=40))
+def test_the_searches_give_fit_the_same_ties_and_prices(data):
     assert_searches_agree(data, pt.fit)
 
 

@@ -1,5 +1,6 @@
 """`purtree bundle`: the library, attrs and toolz as one zip that Python can import and run."""
 
+import ast
 from argparse import Namespace
 from collections.abc import Iterator
 from importlib import metadata, resources
@@ -12,7 +13,7 @@ from purtree.errors import DataError
 
 PACKAGES = "purtree", "attr", "attrs", "toolz"
 DISTRIBUTIONS = "attrs", "toolz"
-LEFT_OUT = "__pycache__", "tests"
+LEFT_OUT = "__pycache__", "tests", "testing", "sklearn.py"  # Those need other packages.
 
 
 def run(options: Namespace) -> None:
@@ -45,5 +46,20 @@ def _files(folder: Traversable, path: str) -> Iterator[tuple[str, bytes]]:
     for each in folder.iterdir():
         if each.is_dir() and each.name not in LEFT_OUT:
             yield from _files(each, f"{path}/{each.name}")
-        elif each.name.endswith((".py", ".csv")):
-            yield f"{path}/{each.name}", each.read_bytes()
+        elif each.name.endswith((".py", ".csv")) and each.name not in LEFT_OUT:
+            content = each.read_bytes()
+            yield (
+                f"{path}/{each.name}",
+                _undocumented(content) if each.name.endswith(".py") else content,
+            )
+
+
+def _undocumented(source: bytes) -> bytes:
+    """A module with its docstrings emptied, to save room. Every line keeps its number."""
+    lines = source.split(b"\n")
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Expr(value=ast.Constant(value=str()), lineno=first, end_lineno=int(last)):
+                start = lines[first - 1][: node.col_offset] + b'""'
+                lines[first - 1 : last] = [start, *[b""] * (last - first)]
+    return b"\n".join(lines)

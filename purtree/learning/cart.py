@@ -56,7 +56,12 @@ def recipe(
 
 
 def hold(
-    criterion: Criterion | None, gaps: GapRule, leaf: LeafKind, limits: Limits, data: Dataset
+    criterion: Criterion | None,
+    gaps: GapRule,
+    leaf: LeafKind,
+    limits: Limits,
+    data: Dataset,
+    price_per_level: float = 0.0,
 ) -> Rows:
     data = trainable(data)
     if leaf == "linear":
@@ -70,5 +75,6 @@ def hold(
         least_rows=limits.min_samples_leaf,
         thresholds=limits.thresholds,
         linear=leaf == "linear",
+        price_per_level=price_per_level,
     )
     return holding.hold(Table(data, search, class_weights(data, limits.class_weight)))

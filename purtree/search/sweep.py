@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, chain, compress
-from math import inf
+from math import inf, log
 from operator import indexOf, lt
 
 from toolz import groupby
@@ -206,7 +206,12 @@ class Sweep(Cases):
                 gain, cut = best_cut(judge, order, cuts)
                 if best is None or gain > best[0] + judge.tie:
                     best = gain, list(pick(levels, ranking[: ends.index(cut) + 1]))
-        return best and (best[0], partial(self._subset_split, column, judge, *best, levels))
+        if best is None:
+            return None
+        # Under normal errors, one bit is worth 2 ln 2 variances.
+        bit = 2 * log(2) * self.summary.impurity / judge.unit if judge.unit else 0.0
+        gain = best[0] - bit * self.table.search.price_per_level * (len(levels) - 2)
+        return gain, partial(self._subset_split, column, judge, gain, best[1], levels)
 
     def _judged_rows(self, column: int) -> Sequence[int]:
         return self.ids if self.table.search.gaps == "learn" else self.known_and_gaps(column)[0]

@@ -45,7 +45,7 @@ class Search:
     linear: bool = False
     """Whether a regression node answers with a linear model."""
     price_per_level: float = 0.0
-    """Taken off the gain of a subset split of classes, for each level beyond the second."""
+    """Bits taken off the gain of a subset split, for each level beyond the second."""
     tolerance: float = ROUNDING
     """Gains that differ by less than this, per unit of weight, are tied."""
 

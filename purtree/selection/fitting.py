@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 FOLDS = 5
+FEW_ROWS = 1000
 
 
 def fit(
@@ -53,23 +54,25 @@ def fit(
     parts = min(FOLDS, len(together))
     if parts < 2:
         warn("With only one row or group, nothing can be held out, so the tree is not pruned.")
-    folds = leaving_each_out(deal(data, together, parts, seeded(seed))) if parts > 1 else []
+    # On few rows, how they happen to be dealt sways the choice, and dealing again is cheap.
+    deals = 0 if parts < 2 else 3 if data.size <= FEW_ROWS else 1
+    hands = (deal(data, together, parts, seeded(seed, turn)) for turn in range(deals))
+    folds = [fold for each in hands for fold in leaving_each_out(each)]
     full, *trials = run(partial(_grow_and_try, data, recipe), [None, *folds], executor, progress)
     tree: Tree = full
     if trials:
         tune = tuning_classes.tuned if data.classes else tuning_numbers.tuned
-        tree = tune(tree, data, trials)
+        tree = tune(tree, data, trials, deals)
     _warn_of_unpredicted(tree, data, class_weight)
     return tree
 
 
 def recipe_for(data: Dataset, **limits: Unpack[LimitOptions]) -> Recipe:
     """How `fit` grows a tree, before it prunes."""
-    if not data.classes:
-        return cart.recipe(**limits)
-    return evolve(
-        cart.recipe(criterion=entropy, **limits), candidates=tied_splits, choose=widest_gap
-    )
+    recipe = cart.recipe(criterion=entropy if data.classes else None, **limits)
+    # Of the many ways to part many levels, some fit well by luck. Naming one costs a bit a level.
+    recipe = evolve(recipe, hold=partial(recipe.hold, price_per_level=1.0))  # type: ignore[call-arg]
+    return evolve(recipe, candidates=tied_splits, choose=widest_gap) if data.classes else recipe
 
 
 def _grow_and_try(data: Dataset, recipe: Recipe, folds: Sequence[Fold | None]) -> Iterator[Any]:

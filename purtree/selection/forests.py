@@ -72,11 +72,8 @@ def _grow_trees(
         at_random = evolve(recipe, candidates=partial(best_of_a_few, tried, random))
         tree = with_ranges(grow_on(everyone.take(sample), at_random), everyone)
         rows = rows or plain_rows(tree, data)
-        yield (
-            tree,
-            missed,
-            blended_answers(evolve(tree), pick(rows, missed)),
-        )  # A copy has the cache.
+        # Asking a copy leaves the tree without a routing table, which would double its size.
+        yield tree, missed, blended_answers(evolve(tree), pick(rows, missed), {})
 
 
 def best_of_a_few(

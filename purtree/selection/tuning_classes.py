@@ -83,7 +83,7 @@ def _scores(
     return brier, counts[first_best(p)]
 
 
-def tuned(tree: Tree, data: Dataset, trials: Sequence[Trial]) -> Tree:
+def tuned(tree: Tree, data: Dataset, trials: Sequence[Trial], deals: int) -> Tree:
     """The full tree, pruned as did best in the trials: the hardest pruning, on a tie."""
     by_pruning = list(zip(*trials))
     best = first_best([-fsum(each.brier for each in outcomes) for outcomes in by_pruning], 1e-9)
@@ -94,6 +94,8 @@ def tuned(tree: Tree, data: Dataset, trials: Sequence[Trial]) -> Tree:
         method = f"pruned at confidence {confidence:g} and shrunk by {SHRINKAGE}"
         pruned = error_based(tree, data, confidence=confidence, raising=False)
         tree = collapse(shrink(pruned, SHRINKAGE))
-    accuracy = fsum(each.right for each in by_pruning[best]) / fsum(error_weights(tree, data))
+    accuracy = (
+        fsum(each.right for each in by_pruning[best]) / fsum(error_weights(tree, data)) / deals
+    )
     metric = "class-weighted accuracy" if tree.class_weights else "accuracy"
-    return evolve(tree, tuning=Tuning(method, len(trials), metric, round(accuracy, 6)))
+    return evolve(tree, tuning=Tuning(method, len(trials) // deals, metric, round(accuracy, 6)))

@@ -1,11 +1,11 @@
 """How hard `fit` prunes and shrinks a regression tree: by cost-complexity, to the smallest tree
-whose cross-validated squared error is within a quarter of a standard error of the least."""
+whose cross-validated squared error is within 1.5% of the least."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, chain, pairwise
 from math import dist, fsum, inf, sqrt
-from operator import itemgetter, mul
+from operator import itemgetter
 from sys import float_info
 
 from attrs import evolve
@@ -20,10 +20,10 @@ from purtree.values.nodes import Branch, Node, descend, first_best, fold, walk
 from purtree.values.predicting import rows_by_leaf
 
 SHRINKAGES = (0, 3, 10, 30)
-STANDARD_ERRORS = 0.25
+GOOD_ENOUGH = 1.015
 
 Sums = Sequence[float]
-"""For each of the `SHRINKAGES` in turn: the sum of held-out rows' losses, and of their squares."""
+"""For each of the `SHRINKAGES`: the held-out rows' summed squared error."""
 
 Trial = list[tuple[float, Sums]]
 """How the sums change at each alpha, starting from nothing at alpha 0."""
@@ -32,7 +32,7 @@ Trial = list[tuple[float, Sums]]
 def trial(tree: Tree, held_out: Dataset, unit: float) -> Trial:
     """Score every pruning of a fold's tree in one pass, without making any of them.
 
-    Errors are measured in `unit`s, so that their fourth powers cannot overflow.
+    Errors are measured in `unit`s, which makes them shares of the variance.
     """
     shrunk = zip(*(shrunk_answers(tree, strength) for strength in SHRINKAGES))
     answers = dict(zip(map(id, walk(tree)), shrunk))
@@ -42,11 +42,10 @@ def trial(tree: Tree, held_out: Dataset, unit: float) -> Trial:
 
     def score(node: Node, rows: list[int]) -> list[int]:
         pairs = list(zip(pick(targets, rows), pick(weights, rows)))
-        found: list[float] = []
-        for answer in answers[id(node)]:
-            losses = [weight * (dist(y, answer) / unit) ** 2 for y, weight in pairs]
-            found += fsum(losses), fsum(map(mul, losses, losses))
-        sums[id(node)] = found
+        sums[id(node)] = [
+            fsum([weight * (dist(y, answer) / unit) ** 2 for y, weight in pairs])
+            for answer in answers[id(node)]
+        ]
         return rows
 
     fold(
@@ -76,19 +75,15 @@ def unit_of(data: Dataset) -> float:
     return unit or 1.0
 
 
-def tuned(tree: Tree, data: Dataset, trials: Sequence[Trial]) -> Tree:
+def tuned(tree: Tree, data: Dataset, trials: Sequence[Trial], deals: int) -> Tree:
     """The full tree, pruned and shrunk as did best in the trials."""
     steps = [step.alpha for step in path(tree)]
     # Each step stands for a range of alphas, and is tried at the geometric middle of that range.
     alphas = [*(sqrt(low) * sqrt(high) for low, high in pairwise(steps)), float_info.max]
-    changes = sorted(chain([(0.0, [0.0] * 2 * len(SHRINKAGES))], *trials), key=itemgetter(0))
+    changes = sorted(chain([(0.0, [0.0] * len(SHRINKAGES))], *trials), key=itemgetter(0))
     reached = [bisect_right(changes, alpha, key=itemgetter(0)) - 1 for alpha in alphas]
-    running = [pick(list(accumulate(each)), reached) for each in zip(*map(itemgetter(1), changes))]
-    losses, squares = running[0::2], running[1::2]
-
-    least, its_squares = min(zip(chain(*losses), chain(*squares)))
-    standard_error = sqrt(max(0.0, its_squares - least * least / data.size))
-    enough = least + STANDARD_ERRORS * standard_error + 1e-12 * data.size
+    losses = [pick(list(accumulate(each)), reached) for each in zip(*map(itemgetter(1), changes))]
+    enough = min(chain(*losses)) * GOOD_ENOUGH + 1e-12 * data.size
     step = max(step for step, each in enumerate(zip(*losses)) if min(each) <= enough)
     best = first_best([-by_step[step] for by_step in losses], 1e-9)
 
@@ -97,5 +92,5 @@ def tuned(tree: Tree, data: Dataset, trials: Sequence[Trial]) -> Tree:
     method = f"pruned at alpha {steps[step]:.3g}" + (
         f" and shrunk by {strength}" if strength else ""
     )
-    r2 = 1 - losses[best][step] / data.size
-    return evolve(tree, tuning=Tuning(method, len(trials), "R²", round(r2, 6)))
+    r2 = 1 - losses[best][step] / data.size / deals
+    return evolve(tree, tuning=Tuning(method, len(trials) // deals, "R²", round(r2, 6)))

@@ -8,7 +8,6 @@ from math import fsum, isclose
 from typing import Any
 
 from attrs import evolve
-from hypothesis import strategies as st
 
 from purtree.testing.checking import check, require, takes_two
 from purtree.testing.strategies import datasets, learners
@@ -22,14 +21,11 @@ from purtree.values.questions import Threshold
 
 def check_learner(learner: Learner, *, task: Task = "classification", examples: int = 100) -> None:
     """Raise `AssertionError`, with a tiny table, unless the learner is sound."""
-    cases = datasets(task=task, weights=True).flatmap(
-        lambda data: st.tuples(st.just(data), st.permutations(range(len(data))))
-    )
-    check(learner, partial(_learner_laws, learner), cases, examples, lambda case: _table(case[0]))
+    cases = datasets(task=task, weights=True)
+    check(learner, partial(_learner_laws, learner), cases, examples, _table)
 
 
-def _learner_laws(learner: Learner, case: tuple[Dataset, list[int]]) -> None:
-    data, order = case
+def _learner_laws(learner: Learner, data: Dataset) -> None:
     before = deepcopy(data)
     model = learner(data)
     require(data == before, "changes nothing")
@@ -38,7 +34,9 @@ def _learner_laws(learner: Learner, case: tuple[Dataset, list[int]]) -> None:
         tree_laws(tree)
     require(model.classes == data.classes, "knows the classes", f"it has {model.classes}")
     require(learner(data) == model, "repeatable")
-    require(learner(data.take(order)) == model, "row order changes nothing", f"try {order}")
+    rows = range(len(data))
+    for order in [*reversed(rows)], [*rows[1::2], *rows[::2]]:
+        require(learner(data.take(order)) == model, "row order changes nothing", f"try {order}")
     if isinstance(model, Tree):
         _summarises(model, data)
     if len(set(data.y)) == 1:

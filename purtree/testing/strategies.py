@@ -39,26 +39,23 @@ def datasets(
     max_features: int = 4,
 ) -> Dataset:
     """Small labelled tables. Each of `gaps`, `categories` and `weights` may appear if true."""
-    size = draw(st.integers(1, max_rows))
 
-    def column(values: Sequence[Cell], *, with_gaps: bool = False) -> list[Cell]:
-        some = [*values[: draw(st.integers(2, len(values)))], *([None] if with_gaps else [])]
-        return draw(st.lists(st.sampled_from(some), min_size=size, max_size=size))
+    def cells(values: Sequence[Cell], *, with_gaps: bool = False) -> st.SearchStrategy[Cell]:
+        some = values[: draw(st.integers(2, len(values)))]
+        return st.sampled_from([*some, None] if with_gaps else some)
 
-    columns = {
-        f"x{index}": column(
-            "abcde" if categories and draw(st.booleans()) else NUMBERS,
-            with_gaps=gaps and draw(st.booleans()),
-        )
-        for index in range(draw(st.integers(1, max_features)))
-    }
     task = task or draw(st.sampled_from(["classification", "regression"]))
-    return dataset(
-        columns,
-        y=column("ABCD" if task == "classification" else NUMBERS),
-        task=task,
-        weights=column((1, 2, 3, 0.5, 0.1)) if weights and draw(st.booleans()) else None,  # type: ignore[arg-type]
-    )
+    columns = {"y": cells("ABCD" if task == "classification" else NUMBERS)}
+    for index in range(draw(st.integers(1, max_features))):
+        values = "abcde" if categories and draw(st.booleans()) else NUMBERS
+        columns[f"x{index}"] = cells(values, with_gaps=gaps and draw(st.booleans()))
+    if is_weighted := weights and draw(st.booleans()):
+        columns["weight"] = cells((1, 2, 3, 0.5, 0.1))
+    # Left to itself, Hypothesis would seldom make more than a few rows.
+    fewest = draw(st.sampled_from([1, max_rows // 4 or 1, max_rows // 2 or 1]))
+    table = draw(st.lists(st.tuples(*columns.values()), min_size=fewest, max_size=max_rows))
+    role = "weight" if is_weighted else None
+    return dataset(table, names=list(columns), target="y", task=task, weights=role)
 
 
 def learners(data: Dataset) -> st.SearchStrategy[Callable[[Dataset], Tree]]:

@@ -68,10 +68,10 @@ def predictions_of(model: Model, rows: Sequence[Row], unseen: Unseen) -> list[An
     ]
 
 
-def blended_answers(tree: Tree, rows: Sequence[Row]) -> list[Sequence[float]]:
+def blended_answers(tree: Tree, rows: Sequence[Row], unseen: Unseen) -> list[Sequence[float]]:
     """A tree's probabilities, or its numbers, for each of some `plain_rows`."""
     return [
-        outcome[1] if outcome else blend(_routed(tree, row, {}))
+        outcome[1] if outcome else blend(_routed(tree, row, unseen))
         for outcome, row in zip(quick_outcomes(tree, rows), rows)
     ]
 

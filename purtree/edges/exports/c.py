@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from operator import attrgetter
 from string import Template
 from typing import Any, cast
 
 from purtree.edges.exports import c_source
-from purtree.edges.exports.c_nodes import Tables
 from purtree.edges.exports.c_types import CType, Name, constants, slug, string, table, unsigned
+from purtree.edges.exports.flat import ByRanges
 from purtree.edges.exports.lowering import Program, lowered
 from purtree.errors import DataError, check_choice, some, warn
 from purtree.values.models import Model, trees_of
@@ -74,7 +74,7 @@ class Writer:
         self.spreads, self.outputs = program.spreads, len(program.classes or program.targets)
         self.is_one_label = bool(program.classes) and len(program.roots) == 1 and not self.spreads
         meaning = attrgetter("prediction" if self.is_one_label else "answer")
-        self.tables = tables = Tables(program, model.features, meaning)
+        self.tables = tables = ByRanges(program, model.features, meaning)
         self.node = unsigned(tables.first_comparison + len(tables.comparisons))
 
     def source(self, template: str, **more: object) -> str:
@@ -138,9 +138,11 @@ class Writer:
         yield from self._of_classes() if program.classes else self._of_numbers()
         total = "uint64_t" if program.classes else "double"
         if self.spreads:
-            yield self.table("child", self.node, (each.child for each in tables.shares))
-            yield self.doubles("part", (each.part for each in tables.shares))
-            yield self.table("last", "uint8_t", (int(each.is_last) for each in tables.shares))
+            children, parts = zip(*chain(*tables.spreads))
+            starts = accumulate(map(len, tables.spreads), initial=0)
+            yield self.table("first_child", unsigned(len(children)), starts)
+            yield self.table("child", self.node, children)
+            yield self.doubles("part", parts)
             yield self.source(
                 c_source.GATHER_SPREAD,
                 total=total,

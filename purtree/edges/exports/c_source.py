@@ -137,16 +137,16 @@ static inline void ${name}_gather(const $ctype *x, $total *totals)
         shares[0] = 1.0 / $trees;
         for (waiting = 1; waiting > 0;) {
             double share = shares[--waiting];
-            size_t i = ${name}_walk(x, nodes[waiting]);
-            if (i < $ends) {
-                ${name}_add(x, i, totals, share);
+            size_t i, node = ${name}_walk(x, nodes[waiting]);
+            if (node < $ends) {
+                ${name}_add(x, node, totals, share);
                 continue;
             }
-            i -= $ends;
-            do {
+            node -= $ends;
+            for (i = ${NAME}_AT_FIRST_CHILD(node); i < ${NAME}_AT_FIRST_CHILD(node + 1); i++) {
                 nodes[waiting] = ${NAME}_AT_CHILD(i);
                 shares[waiting++] = share * ${NAME}_AT_PART(i);
-            } while (!${NAME}_AT_LAST(i++));
+            }
         }
     }
 }

@@ -1,139 +1,91 @@
 """`to_python`: a model as source with no imports, for CPython and MicroPython."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
 from math import isinf
+from operator import attrgetter
 from typing import Any
 
+from purtree.edges.exports import python_source as source
+from purtree.edges.exports.flat import ByMasks
 from purtree.edges.exports.lowering import Cut, End, Fork, Match, Part, Program, lowered
+from purtree.values.cells import Feature
 from purtree.values.models import Model
-from purtree.values.routing import TIE_BITS, VOTE_SCALE
 from purtree.values.summaries import Linear
 
-HEADER = '''"""A decision model, written by purtree. It needs nothing else.
-
-A row is a dict of values by feature name. None and NaN are gaps.
-"""
-'''
-
-NO_PROBABILITIES = """def probabilities(row):
-    raise ValueError("A regression model has no probabilities.")
-"""
-
-ONE_LEAF = {
-    True: """def predict(row):
-    return _leaf(row)[0]
-
-
-def probabilities(row):
-    return dict(zip(CLASSES, _leaf(row)[1]))
-""",
-    False: f"def predict(row):\n    return _leaf(row)\n\n\n{NO_PROBABILITIES}",
-}
-
-LEAF = """def _leaf(row):
-    try:
-        return _tree0(row)
-    except TypeError:
-        pass
-    return _tree0(_with_nan(row))
-"""
-
-WITH_NAN = '''def _with_nan(row):
-    """None cannot be compared. NaN can, and always fails, so `not x > t` lets it through."""
-    return {name: float("nan") if x is None else x for name, x in row.items()}
-'''
-
-MANY_LEAVES = {
-    True: f"""def predict(row):
-    # Whole numbers add up the same everywhere, so ties are settled as they are in purtree.
-    votes = [0] * len(CLASSES)
-    for share, (_, chances) in _leaves(row):
-        for k, chance in enumerate(chances):
-            votes[k] += int(share * (chance * _COSTS[k]) * {VOTE_SCALE}.0)
-    enough = max(votes) - (max(votes) >> {TIE_BITS})
-    return CLASSES[[count >= enough for count in votes].index(True)]
-
-
-def probabilities(row):
-    leaves = list(_leaves(row))
-    return {{c: sum(share * leaf[1][k] for share, leaf in leaves) for k, c in enumerate(CLASSES)}}
-""",
-    False: f"""def predict(row):
-    leaves = list(_leaves(row))
-    if len(TARGETS) == 1:
-        return sum(share * leaf for share, leaf in leaves)
-    return tuple(sum(share * leaf[k] for share, leaf in leaves) for k in range(len(TARGETS)))
-
-
-{NO_PROBABILITIES}""",
-}
-
-LEAVES = {
-    False: """def _leaves(row):
-    row = _with_nan(row)
-    return [(1 / len(_TREES), tree(row)) for tree in _TREES]
-""",
-    True: '''def _leaves(row):
-    """Each leaf that the row reaches, after its share. A gap goes every way, one run at a time."""
-
-    def spread(shares):
-        if len(taken) == len(plan):
-            ways = [(way, share) for way, share in enumerate(shares) if share]
-            plans.extend(taken + [other] for other in ways[1:])
-            plan.append(ways[0])
-        taken.append(plan[len(taken)])
-        return taken[-1][0]
-
-    row = _with_nan(row)
-    for tree in _TREES:
-        plans = [[]]
-        while plans:
-            plan, taken, share = plans.pop(), [], 1 / len(_TREES)
-            leaf = tree(row, spread)
-            for _, part in taken:
-                share *= part
-            yield share, leaf
-''',
-}
-
-HELPERS = {
-    "_category(": """def _category(row, name, kind):
-    x = row[name]
-    if x is None or x != x:
-        return None
-    other = "boolean" if str(x) in ("True", "False") else "number"
-    if kind != ("text" if isinstance(x, str) else other):
-        raise ValueError("The categories of %r are of the kind %s, not %r." % (name, kind, x))
-    return x
-""",
-    "_compare(": """def _compare(x, threshold, low, high):
-    return None if x is None or x != x else low if x <= threshold else high
-""",
-    "_term(": """def _term(slope, x, centre):
-    return 0.0 if x is None or x != x else slope * (x - centre)
-""",
-}
+LONGEST_IFS = 24_000  # Characters. MicroPython cannot compile much more in a heap of 192 KB.
 
 
 def to_python(model: Model) -> str:
-    """Source that defines `predict(row)` and `probabilities(row)`, where a row is a dict."""
+    """Source that defines `predict(row)` and `probabilities(row)`, where a row is a dict.
+
+    A model that is small enough to read is written as `if` statements, and any other as tables.
+    """
     program = lowered(model)
-    spreads, has_classes = program.spreads, bool(program.classes)
-    trees = [
-        "\n".join(
-            [f"def _tree{index}(row{', spread' * spreads}):", *_body(program, root, "    "), ""]
-        )
-        for index, root in enumerate(program.roots)
-    ]
-    facts = f"{HEADER}\nTARGETS = {_tuple(program.targets)}\nCLASSES = {_tuple(program.classes)}\n"
-    helpers = [text for call, text in HELPERS.items() if any(call in tree for tree in trees)]
-    if len(trees) == 1 and not spreads:
-        return "\n\n".join([facts, ONE_LEAF[has_classes], *trees, LEAF, WITH_NAN, *helpers])
-    facts += f"_COSTS = {_tuple(program.costs)}\n" * has_classes
-    listed = f"_TREES = [{', '.join(f'_tree{index}' for index in range(len(trees)))}]\n"
-    return "\n\n".join(
-        [facts, MANY_LEAVES[has_classes], *trees, listed, LEAVES[spreads], WITH_NAN, *helpers]
+    has_classes, has_one_leaf = (
+        bool(program.classes),
+        len(program.roots) == 1 and not program.spreads,
     )
+    facts = f"{source.HEADER}\nTARGETS = {_tuple(program.targets)}\n"
+    facts += f"CLASSES = {_tuple(program.classes)}\n"
+    facts += f"_COSTS = {_tuple(program.costs)}\n" if has_classes and not has_one_leaf else ""
+    front = (source.ONE_LEAF if has_one_leaf else source.MANY_LEAVES)[has_classes]
+    parts = list(_as_ifs(program, has_one_leaf))
+    if sum(map(len, parts)) > LONGEST_IFS and not program.is_linear:
+        parts = list(_as_tables(program, model.features, has_one_leaf))
+        if has_one_leaf and has_classes:  # The label needs no probabilities to be read.
+            front = front.replace("_leaf(row)[0]", "CLASSES[_LABELS[_walk(row, _ROOTS[0])]]")
+    helpers = [text for call, text in source.HELPERS.items() if any(call in part for part in parts)]
+    return "\n\n".join([facts, front, *parts, *helpers])
+
+
+def _as_tables(program: Program, features: Sequence[Feature], has_one_leaf: bool) -> Iterator[str]:
+    tables = ByMasks(program, features, attrgetter("answer"))
+    kinds = {name: kind for name, kind in program.inputs.items() if kind}
+    outputs = len(program.classes or program.targets)
+    numbers = "answer[0]" if outputs == 1 else "tuple(answer)"
+    yield source.WALK.format(
+        first=tables.first_comparison,
+        categories=source.CATEGORIES if kinds else "",
+        outputs=outputs,
+        end="CLASSES[_LABELS[node]], answer" if program.classes else numbers,
+    )
+    yield source.TABLE_LEAF if has_one_leaf else source.TABLE_LEAVES
+    levels = "".join(
+        f"    {f.name!r}: ({kinds[f.name]!r}, {_dict(dict(zip(f.levels or (), count())))}),\n"
+        for f in features
+        if f.name in kinds
+    )
+    yield f"_ROOTS = {_tuple(tables.roots)}\n_LEVELS = {{\n{levels}}}\n"
+    yield _listing(
+        "_COMPARISONS", (_tuple([features[c.feature].name, *c[1:]]) for c in tables.comparisons)
+    )
+    yield _listing("_SPREADS", map(_pairs, tables.spreads))
+    yield _listing("_ANSWERS", (_pairs(enumerate(end.answer)) for end in tables.ends))
+    if program.classes:
+        yield f"_LABELS = {_tuple(program.classes.index(end.prediction) for end in tables.ends)}\n"
+
+
+def _pairs(pairs: Iterable[tuple[int, object]]) -> str:
+    return repr(" ".join(f"{index} {number!r}" for index, number in pairs if number))
+
+
+def _listing(name: str, items: Iterable[str]) -> str:
+    return "".join([f"{name} = (\n", *(f"    {item},\n" for item in items), ")\n"])
+
+
+def _as_ifs(program: Program, has_one_leaf: bool) -> Iterator[str]:
+    spreads, names = program.spreads, [f"_tree{index}" for index in range(len(program.roots))]
+    for name, root in zip(names, program.roots):
+        yield "\n".join(
+            [f"def {name}(row{', spread' * spreads}):", *_body(program, root, "    "), ""]
+        )
+    yield (
+        source.LEAF
+        if has_one_leaf
+        else f"_TREES = [{', '.join(names)}]\n\n\n{source.LEAVES[spreads]}"
+    )
+    yield source.WITH_NAN
 
 
 def _body(program: Program, part: Part, indent: str) -> Iterator[str]:
@@ -195,6 +147,8 @@ def _literal(value: Any) -> str:
     if isinstance(value, Linear):
         terms = (f"_term({t.slope!r}, row[{t.feature!r}], {t.centre!r})" for t in value.terms)
         return f"sum([{', '.join(terms)}], {value.base!r})"
+    if isinstance(value, int) and value.bit_length() > 1024:  # Python refuses very long decimals.
+        return hex(value)
     return f"float('{value}')" if isinstance(value, float) and isinf(value) else repr(value)
 
 

@@ -1,0 +1,138 @@
+"""The laws bite: broken work is caught, by name and with a tiny case, and sound work passes."""
+
+from itertools import count
+from math import log2, sqrt
+
+import pytest
+from attrs import evolve
+from hypothesis import find
+
+import purtree as pt
+from purtree.testing import (
+    check_criterion,
+    check_learner,
+    check_pruner,
+    check_tree,
+    datasets,
+    rows,
+    trees,
+)
+
+
+def tsallis(counts, q=1.5):
+    return (1 - sum((count / sum(counts)) ** q for count in counts)) / (q - 1)
+
+
+@pytest.mark.parametrize("criterion", [tsallis, lambda counts: sqrt(pt.gini(counts))])
+def test_sound_criteria_pass(criterion):
+    check_criterion(criterion)
+
+
+BROKEN_CRITERIA = {
+    "zero when pure": lambda counts: pt.gini(counts) + 0.1,
+    "never negative": lambda counts: -pt.gini(counts),
+    "symmetric": lambda counts: pt.gini([2 * counts[0], *counts[1:]]),
+    "the same at any scale": lambda counts: sum(counts) * pt.gini(counts),
+    "greatest when uniform": lambda counts: (
+        pt.entropy(counts) * abs(0.9 - pt.entropy(counts)) * (pt.entropy(counts) < 0.9)
+    ),
+    "concave": lambda counts: pt.gini(counts) ** 2,
+    "raises nothing": lambda counts: -sum(c / sum(counts) * log2(c / sum(counts)) for c in counts),
+    "a finite number": lambda counts: float("nan"),
+    "changes nothing": lambda counts: counts.sort() or pt.gini(counts),
+}
+
+
+@pytest.mark.parametrize("law", BROKEN_CRITERIA)
+def test_broken_criteria_are_caught(law):
+    with pytest.raises(AssertionError, match=f"breaks the law '{law}'") as caught:
+        check_criterion(BROKEN_CRITERIA[law])
+    assert len(str(caught.value).partition("Counterexample: ")[2]) <= 20
+
+
+def test_a_broken_loss_is_caught():
+    with pytest.raises(AssertionError, match="the same at any scale"):
+        check_criterion(lambda values, weights: sum(weights) * pt.squared_error(values, weights))
+
+
+def each_branch(tree, change):
+    return tree.with_root(
+        pt.fold(tree, leaf=lambda leaf: leaf, branch=lambda b, c: change(b.with_children(c)))
+    )
+
+
+def test_a_sound_pruner_passes():
+    check_pruner(
+        lambda tree: each_branch(tree, lambda b: b if b.summary.weight > 4 else pt.Leaf(b.summary))
+    )
+
+
+def sprouting(tree):
+    children = tree.root, pt.Leaf(tree.root.summary.emptied())
+    return tree.with_root(pt.Branch(tree.root.summary, pt.Known("x0"), children))
+
+
+BROKEN_PRUNERS = {
+    "never adds leaves": sprouting,
+    "keeps all the training weight": lambda tree: each_branch(tree, lambda b: b.children[0]),
+    "invents no test": lambda tree: each_branch(
+        tree, lambda b: evolve(b, test=pt.Threshold("x0", 9.5))
+    ),
+    "keeps features and classes": lambda tree: evolve(tree, classes=tree.classes[::-1]),
+    "a child for each outcome": lambda tree: each_branch(
+        tree, lambda b: b.with_children(b.children[:1])
+    ),
+    "is a tree": lambda tree: tree.root,
+}
+
+
+@pytest.mark.parametrize("law", BROKEN_PRUNERS)
+def test_broken_pruners_are_caught(law):
+    with pytest.raises(AssertionError, match=f"breaks the law '{law}'") as caught:
+        check_pruner(BROKEN_PRUNERS[law])
+    assert str(caught.value).count("→") <= 3
+
+
+calls = count()
+BROKEN_LEARNERS = {
+    "row order changes nothing": lambda data: pt.cart(data, max_depth=int(data.y[0] == "A")),
+    "the root summarises the data": lambda data: pt.cart(
+        evolve(data, outputs=((data.classes[0],) * len(data),))
+    ),
+    "the scale of the weights changes nothing": lambda data: pt.cart(
+        data, max_depth=int(sum(data.weights or ()) > 999)
+    ),
+    "weight zero means absent": lambda data: pt.cart(
+        data, max_depth=int(0 in (data.weights or ()))
+    ),
+    "repeatable": lambda data: evolve(pt.cart(data), targets=(str(next(calls)),)),
+    "is a model": lambda data: None,
+}
+
+
+@pytest.mark.parametrize("law", BROKEN_LEARNERS)
+def test_broken_learners_are_caught(law):
+    with pytest.raises(AssertionError, match=f"breaks the law '{law}'") as caught:
+        check_learner(BROKEN_LEARNERS[law])
+    example = eval(str(caught.value).partition("Counterexample: ")[2], {"dataset": pt.dataset})
+    assert len(example) <= 4
+
+
+def test_a_forest_is_a_sound_learner():
+    check_learner(lambda data: pt.forest(data, n_trees=3), examples=30)
+
+
+def test_broken_trees_are_caught():
+    leaves = pt.Leaf(pt.Counts([3, 0])), pt.Leaf(pt.Counts([0, 2]))
+    for counts, feature, law in ([3, 3], "x", "children add up"), ([3, 2], "z", "well formed"):
+        with pytest.raises(AssertionError, match=law):
+            check_tree(
+                pt.Tree(pt.Branch(pt.Counts(counts), pt.Threshold(feature, 1), leaves), ["x"], "ab")
+            )
+
+
+def test_the_strategies_shrink_to_small_cases():
+    assert len(find(datasets(), lambda data: len(data.classes) > 1)) == 2
+    tree = find(trees(), lambda tree: tree.depth > 0)
+    assert tree.leaf_count == 2
+    assert find(rows(tree), lambda row: None in row.values()) == {"x0": None}
