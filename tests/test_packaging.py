@@ -1,5 +1,6 @@
 """What a user installs: the wheel, the bundle, the types, and what importing costs."""
 
+import filecmp
 import json
 import os
 import subprocess
@@ -20,7 +21,7 @@ in_ci = pytest.mark.skipif(
 def test_importing_loads_only_the_core_and_nothing_ever_loads_numpy():
     code = """if True:
         import sys, purtree
-        assert not [name for name in sys.modules if name.startswith(("purtree.edges", "purtree.selection"))]
+        assert not {"purtree.edges", "purtree.selection"} & set(sys.modules)
         for name in purtree.__all__:
             getattr(purtree, name)
         print(purtree.fit(purtree.examples.labor()))
@@ -58,10 +59,11 @@ def test_the_bundle_is_small_and_needs_nothing_installed(tmp_path):
         )
         == 58
     )
-    code = f"import sys; sys.path.insert(0, {str(bundle)!r}); import purtree as p; print(p.id3(p.examples.weather()).depth)"
+    code = f"import sys; sys.path.insert(0, {str(bundle)!r}); import purtree as p; "
+    code += "print(p.id3(p.examples.weather()).depth)"
     assert run(*bare, "-c", code).stdout == "2\n"
     run(*bare, bundle, "bundle", "-o", "again.pyz", cwd=tmp_path)
-    assert (tmp_path / "again.pyz").read_bytes() == bundle.read_bytes()
+    assert filecmp.cmp(tmp_path / "again.pyz", bundle, shallow=False)
 
 
 PROGRAM = """
@@ -73,7 +75,7 @@ data = pt.read_csv("loans.csv", target="approved", categorical=["zip"])
 tree: pt.Tree = pt.fit(data, max_depth=4)
 label: str = pt.predict(tree, {"income": 52_000, "age": None})
 small = pt.prune.cost_complexity(pt.cart(data, criterion=pt.entropy, min_samples_leaf=5), 0.01)
-score: float = pt.evaluate.cross_validate(partial(pt.cart, max_depth=3), data, folds=5, seed=1).score
+score: float = pt.evaluate.cross_validate(partial(pt.cart, max_depth=3), data, folds=5).score
 leaves: int = pt.fold(small, leaf=lambda _: 1, branch=lambda _, below: sum(below))
 match tree.root:
     case pt.Branch(test=pt.Threshold(feature, value)):
@@ -81,7 +83,8 @@ match tree.root:
     case pt.Leaf(summary):
         print(summary.weight)
 pt.save(pt.forest(data, n_trees=10), "forest.json")
-print(pt.to_sql(pt.load("forest.json"), table="t"), pt.rules(tree)[0].support, pt.plot.importances(tree))
+print(pt.to_sql(pt.load("forest.json"), table="t"))
+print(pt.rules(tree)[0].support, pt.plot.importances(tree))
 check_criterion(pt.gini)
 """
 MISTAKES = [
@@ -152,6 +155,7 @@ const fs = require("fs"), wheels = process.argv.slice(2);
 require("pyodide").loadPyodide().then(python => {
   for (const wheel of wheels) python.unpackArchive(new Uint8Array(fs.readFileSync(wheel)), "zip");
   console.log(python.runPython(`
+import filecmp
 import json, purtree as pt
 data = pt.examples.labor()
 tree = pt.fit(data)

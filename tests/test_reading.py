@@ -319,7 +319,7 @@ def test_like_reads_as_training_did_and_keeps_every_row(tmp_path):
     tree = pt.cart(read("zip,n,y\n01234,1,07\n12345,1,8\n12345,2,9\n", target="y"))
     new = "extra;N;ZIP;y\n?;1,0;12345;8\nx;2;12345;\nx;NA;NA;9\n"
     data = read(new, like=tree)
-    assert data.features == tree.features and list(data.rows())[0] == {"zip": "12345", "n": 1}
+    assert data.features == tree.features and next(data.rows()) == {"zip": "12345", "n": 1}
     assert pt.predict_many(tree, data) == ("8", "9", "8")
     with pytest.warns(pt.DataWarning, match="1 of 3 rows"):
         assert pt.evaluate.score(tree, data) == 0.5
@@ -530,7 +530,14 @@ def test_input_past_each_limit_is_refused_under_a_cap_on_memory_and_time(tmp_pat
 
 def test_audit_lists_the_columns_and_then_the_findings_worst_first(tmp_path):
     rows = [
-        [i, "x", "" if i % 2 else i, f"p{i < 1}", "2026-01-02", "rare" if i < 1 else "usual"]
+        [
+            i,
+            "x",
+            "" if i % 2 else (i + 10) % 40,
+            f"p{i < 1}",
+            "2026-01-02",
+            "rare" if i < 1 else "usual",
+        ]
         for i in range(40)
     ]
     (tmp_path / "data.csv").write_text(

@@ -27,7 +27,7 @@ def run(options: Namespace) -> None:
 
 
 def _contents() -> Iterator[tuple[str, bytes]]:
-    yield "__main__.py", (resources.files("purtree") / "__main__.py").read_bytes()
+    yield "__main__.py", _undocumented((resources.files("purtree") / "__main__.py").read_bytes())
     for package in PACKAGES:
         yield from _files(resources.files(package), package)
     for name in DISTRIBUTIONS:

@@ -208,8 +208,9 @@ class Sweep(Cases):
                     best = gain, list(pick(levels, ranking[: ends.index(cut) + 1]))
         if best is None:
             return None
-        # Under normal errors, one bit is worth 2 ln 2 variances.
-        bit = 2 * log(2) * self.summary.impurity / judge.unit if judge.unit else 0.0
+        # Under normal errors, one bit is worth 2 ln 2 times the variance that the split leaves.
+        left = self.summary.impurity / judge.unit - best[0] / self.weight if judge.unit else 0.0
+        bit = 2 * log(2) * left
         gain = best[0] - bit * self.table.search.price_per_level * (len(levels) - 2)
         return gain, partial(self._subset_split, column, judge, gain, best[1], levels)
 

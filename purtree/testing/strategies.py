@@ -54,6 +54,7 @@ def datasets(
     # Left to itself, Hypothesis would seldom make more than a few rows.
     fewest = draw(st.sampled_from([1, max_rows // 4 or 1, max_rows // 2 or 1]))
     table = draw(st.lists(st.tuples(*columns.values()), min_size=fewest, max_size=max_rows))
+    table = table[: draw(st.integers(1, 3 * max_rows))]  # This lets it shrink below that again.
     role = "weight" if is_weighted else None
     return dataset(table, names=list(columns), target="y", task=task, weights=role)
 

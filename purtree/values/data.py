@@ -185,7 +185,8 @@ def labelled(data: Dataset) -> Dataset:
 
 def trainable(data: Dataset) -> Dataset:
     """The labelled data without its rows of weight zero."""
-    weights = labelled(data).weights
+    data = labelled(data)
+    weights = data.weights
     if weights is None or all(weights):
         return data
     return only_rows(data, compress(range(data.size), weights))

@@ -75,12 +75,13 @@ def outcomes(root: Step, rows: Iterable[Any]) -> list[Outcome | None]:
                     value = row[key]
                     if value is None:
                         key, threshold, low, high, gap = gap
-                    elif value <= threshold:
+                    elif value < threshold:
                         key, threshold, low, high, gap = low
                     elif value > threshold:
                         key, threshold, low, high, gap = high
-                    else:  # NaN.
-                        key, threshold, low, high, gap = gap
+                    else:  # Equal, NaN, or a NumPy scalar, which rounds what it is compared with.
+                        step = low if type(value) in (int, float) else GIVE_UP
+                        key, threshold, low, high, gap = step if value == value else gap
                 if key is None:
                     break
                 value = row[key]
