@@ -197,6 +197,7 @@ def test_what_only_looks_like_a_number_a_gap_or_a_date_stays_text(cells):
         (["1,234.5", "$40", "1,000", "−3", "(7)"], (1234.5, 40, 1000, -3, -7)),
         (["12,5", "1,234", "1.000,25"], (12.5, 1.234, 1000.25)),
         (["1.234", "2"], (1.234, 2)),
+        (["１２．５", "1\xa0000"], (12.5, 1000)),
         (["1e3", "-inf", ".5", "+2."], (1000, float("-inf"), 0.5, 2)),
         (["9007199254740993", "0.5"], (2**53 + 1, 0.5)),
         (["007", "NA", "100"], ("007", None, "100")),
@@ -533,7 +534,7 @@ def test_audit_lists_the_columns_and_then_the_findings_worst_first(tmp_path):
         [
             i,
             "x",
-            "" if i % 2 else (i + 10) % 40,
+            "" if i % 2 else (i + 10) % 38,
             f"p{i < 1}",
             "2026-01-02",
             "rare" if i < 1 else "usual",
@@ -554,7 +555,7 @@ def test_audit_lists_the_columns_and_then_the_findings_worst_first(tmp_path):
         ("note", "gappy"),
         ("note", "y"),
     ]
-    assert re.search(r"gappy +numeric +50% +0 to 38", str(found)) and "accuracy of 98%" in str(
+    assert re.search(r"gappy +numeric +50% +0 to 36", str(found)) and "accuracy of 98%" in str(
         found
     )
     assert purtree("audit", tmp_path / "data.csv", "--target", "y").stdout == f"{found}\n"

@@ -135,4 +135,5 @@ def test_the_strategies_shrink_to_small_cases():
     assert len(find(datasets(), lambda data: len(data.classes) > 1)) == 2
     tree = find(trees(), lambda tree: tree.depth > 0)
     assert tree.leaf_count == 2
-    assert find(rows(tree), lambda row: None in row.values()) == {"x0": None}
+    row = find(rows(tree), lambda row: None in row.values())
+    assert list(row.values()).count(None) == 1

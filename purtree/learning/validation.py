@@ -1,8 +1,10 @@
 """Judging a change to one node by held-out rows: for pre-pruning and reduced-error pruning."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import fsum
-from operator import add
+from operator import add, sub
+from typing import cast
 
 from purtree.learning.drivers import declined, resume
 from purtree.learning.grower import Growing
@@ -10,10 +12,10 @@ from purtree.search.rows import Split
 from purtree.values.data import Dataset
 from purtree.values.models import Tree
 from purtree.values.nodes import Branch, Leaf
-from purtree.values.predicting import plain_rows, reader
-from purtree.values.routing import answer_at, blend, reach, ways
+from purtree.values.predicting import blended_answers, plain_rows, reader
+from purtree.values.routing import answer_at, ways
 from purtree.values.scoring import comparable, error_weights, loss_of
-from purtree.values.summaries import Summary
+from purtree.values.summaries import Linear, Summary
 
 Visitors = dict[int, float]
 """The share of each held-out row, by number, that reaches a node."""
@@ -33,14 +35,13 @@ class Validation:
         self.tree, self.data = tree, comparable(tree, data)
         self.truths = self.data.y
         self.weights = error_weights(tree, self.data)
-        self.readers = [reader(tree, row) for row in plain_rows(tree, self.data)]
+        rows = plain_rows(tree, self.data)
+        self.readers = [reader(tree, row) for row in rows]
         self.everyone: Visitors = dict.fromkeys(range(self.data.size), 1.0)
-        self.answers = [
-            blend(
-                [(share, answer_at(leaf.summary, read)) for share, leaf in reach(tree.root, read)]
-            )
-            for read in self.readers
-        ]
+        # Most rows of a leaf have the same answer, and one of a few labels.
+        self._loss = lru_cache(1000)(lambda truth, answer: loss_of(tree, truth, [(1.0, answer)]))
+        self.answers = list(map(tuple, blended_answers(tree, rows, {})))
+        self.errors = list(map(self._error, self.everyone, self.answers))
 
     def deal(self, branch: Branch, visitors: Visitors) -> list[Visitors]:
         """The visitors of each child."""
@@ -51,6 +52,8 @@ class Validation:
         return parts
 
     def of_leaf(self, summary: Summary, visitors: Visitors) -> Contribution:
+        if Linear not in map(type, answer := summary.answer) and set(visitors.values()) <= {1.0}:
+            return dict.fromkeys(visitors, cast(Sequence[float], answer))
         return {
             row: [share * each for each in answer_at(summary, self.readers[row])]
             for row, share in visitors.items()
@@ -59,22 +62,18 @@ class Validation:
     def swap_if_better(self, old: Contribution, new: Contribution) -> bool:
         """Put one subtree in place of another if that lowers the error. A tie changes nothing."""
         after = {
-            row: [
-                (whole - out) + into for whole, out, into in zip(self.answers[row], old[row], part)
-            ]
+            row: tuple(map(add, map(sub, self.answers[row], old[row]), part))
             for row, part in new.items()
         }
-        before = fsum([self._error(row, self.answers[row]) for row in new])
-        if fsum([self._error(row, answer) for row, answer in after.items()]) >= before * (
-            1 - 1e-12
-        ):
+        errors = list(map(self._error, after, after.values()))
+        if fsum(errors) >= fsum(map(self.errors.__getitem__, after)) * (1 - 1e-12):
             return False
-        for row, answer in after.items():
-            self.answers[row] = answer
+        for (row, answer), error in zip(after.items(), errors):
+            self.answers[row], self.errors[row] = answer, error
         return True
 
-    def _error(self, row: int, answer: Sequence[float]) -> float:
-        return self.weights[row] * loss_of(self.tree, self.truths[row], [(1.0, answer)])
+    def _error(self, row: int, answer: tuple[float, ...]) -> float:
+        return self.weights[row] * self._loss(self.truths[row], answer)
 
 
 def combined(parts: Sequence[Contribution]) -> Contribution:

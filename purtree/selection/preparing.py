@@ -1,6 +1,7 @@
 """Getting a table ready: dropping and balancing rows, and filling and binning columns."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, cycle, islice
 from math import fsum, isfinite, log2
@@ -124,7 +125,10 @@ def _known(
 
 def _tally(values: Sequence[Any], weights: Sequence[float]) -> tuple[Sequence[Any], list[float]]:
     """The different values in order, and the weight of each."""
-    levels, places = levels_of(values), groupby(values.__getitem__, range(len(values)))
+    levels, times = levels_of(values), Counter(values)
+    if len(set(weights)) == 1:
+        return levels, list(map(times.__getitem__, levels))
+    places = groupby(values.__getitem__, range(len(values)))
     return levels, [fsum(pick(weights, places[level])) for level in levels]
 
 

@@ -1,9 +1,8 @@
 """Which features matter: to the data, to a model's splits, or to its score."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import fsum
-
-from attrs import evolve
+from typing import Any
 
 from purtree.errors import check_whole, holding_back_warnings
 from purtree.learning import cart, id3
@@ -68,22 +67,31 @@ def permutation_importances(
     results = [tested(model, data, with_probabilities)]
     orders = [shuffled(range(data.size), seeded(seed, turn)) for turn in range(repeats)]
     intact, falls = measure(metric, results[0]), {each.name: 0.0 for each in model.features}
-    for index, feature in enumerate(data.features):
+    rows = list(data.rows())
+    for feature, cells in zip(data.features, data.columns):
         if feature.name in used:
             with holding_back_warnings():
                 shuffles = [
-                    tested(model, _shuffling(data, index, o), with_probabilities) for o in orders
+                    tested(
+                        model,
+                        data,
+                        with_probabilities,
+                        _setting(rows, feature.name, pick(cells, order)),
+                    )
+                    for order in orders
                 ]
                 falls[feature.name] = intact - mean([measure(metric, each) for each in shuffles])
             results.append(shuffles[0])
+            _setting(rows, feature.name, cells)
     sign = direction(metric, results)
     return _highest_first({name: sign * fall + 0.0 for name, fall in falls.items()})
 
 
-def _shuffling(data: Dataset, column: int, order: list[int]) -> Dataset:
-    columns = list(data.columns)
-    columns[column] = pick(columns[column], order)
-    return evolve(data, columns=tuple(columns))
+def _setting(rows: list[dict[str, Any]], name: str, cells: Sequence[Any]) -> list[dict[str, Any]]:
+    """Changes our own copy of the rows, as making them afresh would take most of the time."""
+    for row, cell in zip(rows, cells):
+        row[name] = cell
+    return rows
 
 
 def _highest_first(amounts: Mapping[str, float]) -> dict[str, float]:

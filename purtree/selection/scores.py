@@ -15,7 +15,7 @@ from purtree.maths.metrics import ClassScores, Metric
 from purtree.search.table import name_of
 from purtree.values.data import Dataset, pick
 from purtree.values.models import Model, trees_of
-from purtree.values.predicting import Unseen, answers_of, plain_rows, predictions_of, warn_of
+from purtree.values.predicting import Row, Unseen, answers_of, plain_rows, predictions_of, warn_of
 from purtree.values.routing import blend
 from purtree.values.scoring import comparable
 
@@ -47,10 +47,12 @@ def pooled(parts: Sequence[Tested]) -> Tested:
     return Tested(truth, predicted, probabilities, weights, parts[0].is_classification)
 
 
-def tested(model: Model, data: Dataset, with_probabilities: bool) -> Tested:
-    """The model's answers on labelled rows."""
+def tested(
+    model: Model, data: Dataset, with_probabilities: bool, rows: Sequence[Row] = ()
+) -> Tested:
+    """The model's answers on labelled data, or on these `rows` in place of its features."""
     unseen: Unseen = {}
-    rows = plain_rows(model, data)
+    rows = rows or plain_rows(model, data)
     predicted, beliefs = predictions_of(model, rows, unseen), []
     if with_probabilities and model.classes:
         beliefs = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from math import inf, nextafter
 from typing import Any
 
@@ -51,10 +52,10 @@ def datasets(
         columns[f"x{index}"] = cells(values, with_gaps=gaps and draw(st.booleans()))
     if is_weighted := weights and draw(st.booleans()):
         columns["weight"] = cells((1, 2, 3, 0.5, 0.1))
-    # Left to itself, Hypothesis would seldom make more than a few rows.
-    fewest = draw(st.sampled_from([1, max_rows // 4 or 1, max_rows // 2 or 1]))
-    table = draw(st.lists(st.tuples(*columns.values()), min_size=fewest, max_size=max_rows))
-    table = table[: draw(st.integers(1, 3 * max_rows))]  # This lets it shrink below that again.
+    # One list would seldom be long, and one with a least length could not shrink.
+    row = st.tuples(*columns.values())
+    runs = draw(st.tuples(*[st.lists(row, max_size=8)] * (1 + max_rows // 8)))
+    table = [draw(row), *chain(*runs)][:max_rows]
     role = "weight" if is_weighted else None
     return dataset(table, names=list(columns), target="y", task=task, weights=role)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import chain
+from unicodedata import normalize
 
 from toolz import groupby
 
@@ -92,12 +93,12 @@ def without_identifiers(data: Dataset) -> Dataset:
 
 
 def near_twins(data: Dataset) -> list[Finding]:
-    """Levels and classes that differ only in letter case or a final full stop."""
+    """Levels and classes that differ only in letter case, letter width or a final full stop."""
     named = [(each.name, each.levels or ()) for each in data.features]
     found = []
     for name, levels in [*named, *zip(data.targets, [data.classes])]:
         words = [level for level in levels if isinstance(level, str)]
-        alike = groupby(lambda text: text.casefold().removesuffix("."), words)
+        alike = groupby(lambda text: normalize("NFKC", text).casefold().removesuffix("."), words)
         if twins := [each for each in alike.values() if len(each) > 1]:
             shown = some(chain.from_iterable(twins), 6)
             message = f"Kept apart values in {name!r} that are nearly the same: {shown}."

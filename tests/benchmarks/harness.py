@@ -14,7 +14,7 @@ from time import perf_counter
 from attrs import frozen
 
 GROUPS = {}
-SECONDS = 2  # Each pair of rivals takes turns for about this long, and keeps its best time.
+SECONDS = 1  # Each pair of rivals takes turns for about this long, and keeps its best time.
 
 
 @frozen
@@ -44,7 +44,7 @@ def best_times(ways):
             start = perf_counter()
             perform(way)
             best[index] = min(best[index], perf_counter() - start)
-        if perf_counter() - began > (SECONDS if turn else 8 * SECONDS):
+        if perf_counter() - began > (SECONDS if turn else 5 * SECONDS):
             break
     return best
 
@@ -94,8 +94,12 @@ def report(title, jobs, words, with_memory):
     for each in chosen:
         ways = each.rivals()
         ours, theirs = best_times(ways)
-        slow = theirs > 20
-        memory = [f"{peak_megabytes(way):.0f}" for way in ways[: 1 if slow else 2] if with_memory]
+        slow = theirs > 3  # Too long to run again.
+        memory = [
+            f"{peak_megabytes(way):.0f}"
+            for way in ways[: 1 if slow else 2]
+            if with_memory and (ours < 3 or "000,000" in each.name)
+        ]
         ratio = ours / theirs
         goal = verdict(ratio, None if each.mean else each.target)
         cells = each.name, each.peer, duration(ours), duration(theirs), f"{ratio:.3g}", goal

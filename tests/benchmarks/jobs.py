@@ -4,6 +4,7 @@ import pickle
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
 
@@ -19,6 +20,7 @@ from purtree.search.sweep import Sweep
 from tests.benchmarks import inputs
 from tests.benchmarks.harness import job
 from tests.benchmarks.inputs import as_csv, friedman, real, synthetic
+from tests.engines import as_module
 from tests.support import csv_path, csv_rows
 
 SKLEARN = "scikit-learn"
@@ -282,3 +284,96 @@ read(
     12,
     partial(tenfold, synthetic, 50_000, reader_of),
 )
+
+
+def exported_row():
+    tree, peer, rows = fitted(5_000)
+    predict = as_module(pt.to_python(tree))["predict"]
+    names = [sys.intern(each.name) for each in tree.features]  # As literals in a program are.
+    named = [dict(zip(names, row)) for row in rows[:1000]]
+    return lambda: list(map(predict, named)), lambda: [peer.predict([row]) for row in rows[:1000]]
+
+
+def exporting(export):
+    table = inputs.noise(synthetic(30_000))
+    return [partial(export, ours(table, max_leaf_nodes=leaves)()) for leaves in (4_000, 400)]
+
+
+def against_growing(use, rows):
+    grow = ours(synthetic(rows))
+    return partial(use, grow(), ours(synthetic(rows), lambda data: data)()), grow
+
+
+out = partial(job, "Showing and exporting")
+for name, use in (
+    ("`to_svg`", lambda tree, _: pt.to_svg(tree)),
+    ("`rules`, printed", lambda tree, _: str(pt.rules(tree))),
+):
+    out(f"{name}, 2,000 leaves", "growing them", 1, partial(against_growing, use, 42_000))
+out("exported Python, one row, 1,000 times", SKLEARN, 0.01, exported_row)
+for name, export in (
+    ("`to_python`", pt.to_python),
+    ("`to_sql`", partial(pt.to_sql, table="t")),
+    ("`to_c`", pt.to_c),
+):
+    out(f"{name}, 4,000 leaves", "a tenth of the leaves", None, partial(exporting, export))
+
+OTHERS = {
+    "`fit`": lambda _, data: pt.fit(data),
+    "`trace`": lambda _, data: list(pt.trace(data, pt.recipes.cart(max_depth=4))),
+    "`rank_features`": lambda _, data: pt.rank_features(data),
+    "`audit`": lambda _, data: pt.audit(data),
+    "`prepare.impute`": lambda _, data: pt.prepare.impute(data)(data),
+    "`prepare.discretise`": lambda _, data: pt.prepare.discretise(data)(data),
+    "the same by entropy": lambda _, data: pt.prepare.discretise(data, method="entropy")(data),
+    "`prepare.balance`": lambda _, data: pt.prepare.balance(data),
+    "`prune.cost_complexity`": lambda tree, _: pt.prune.cost_complexity(tree, 0.001),
+    "`prune.error_based`": pt.prune.error_based,
+    "`prune.reduced_error`": pt.prune.reduced_error,
+    "`prune.shrink`, `collapse`": lambda tree, _: pt.prune.collapse(pt.prune.shrink(tree, 10)),
+    "`probabilities`, each row": lambda tree, data: [
+        pt.probabilities(tree, r) for r in data.rows()
+    ],
+    "`explain`, 100 rows": lambda tree, data: [
+        pt.explain(tree, r) for r in islice(data.rows(), 100)
+    ],
+    "`evaluate.report`": pt.evaluate.report,
+    "`permutation_importances`": pt.permutation_importances,
+    "`diff`": lambda tree, data: pt.diff(tree, tree, data=data),
+    "`to_text`, `to_dot`": lambda tree, _: (pt.to_text(tree), pt.to_dot(tree)),
+    "`plot.regions`": pt.plot.regions,
+}
+for name, use in OTHERS.items():
+    for rows in 300, 20_000:
+        job(
+            "Everything else",
+            f"{name}, {rows:,} rows",
+            "our `cart`",
+            None,
+            partial(against_growing, use, rows),
+        )
+
+
+def command(words, rows):
+    data, model = as_csv(synthetic(rows)), inputs.SCRATCH / "model.json"
+    pt.save(pt.cart(pt.read_csv(data, target="y")), model)
+    arguments = words.replace("DATA", data).replace("MODEL", str(model)).split()
+    return [sys.executable, "-m", "purtree", *arguments], [
+        sys.executable,
+        "-c",
+        f"import pandas; pandas.read_csv({data!r})",
+    ]
+
+
+for words in (
+    "predict MODEL DATA",
+    "show MODEL",
+    "explain MODEL DATA",
+    "diff MODEL MODEL --data DATA",
+    "evaluate MODEL DATA",
+    "audit DATA --target y",
+    "export MODEL --to c",
+):
+    for rows in 300, 20_000:
+        name = f"`purtree {words.split()[0]}`, {rows:,} rows"
+        job("Commands", name, "starting pandas and reading", None, partial(command, words, rows))

@@ -60,6 +60,7 @@ def _as_tables(program: Program, features: Sequence[Feature], has_one_leaf: bool
     yield _listing(
         "_COMPARISONS", (_tuple([features[c.feature].name, *c[1:]]) for c in tables.comparisons)
     )
+    yield f"_NODES = (None,) * {tables.first_comparison} + _COMPARISONS\ndel _COMPARISONS\n"
     yield _listing("_SPREADS", map(_pairs, tables.spreads))
     yield _listing("_ANSWERS", (_pairs(enumerate(end.answer)) for end in tables.ends))
     if program.classes:

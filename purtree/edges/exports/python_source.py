@@ -111,12 +111,16 @@ HELPERS = {
 WALK = '''def _walk(row, node):
     """Nodes from {first} up are comparisons: a feature, a test, and the low, high and gap nodes."""
     while node >= {first}:
-        name, test, low, high, gap = _COMPARISONS[node - {first}]
+        name, test, low, high, gap = _NODES[node]
         x = row[name]
         if x is None:
             node = gap{categories}
+        elif x <= test:
+            node = low
+        elif x > test:
+            node = high
         else:
-            node = low if x <= test else high if x > test else gap
+            node = gap
     return node
 
 

@@ -15,7 +15,7 @@ _DRESSED = (
     rf"(?P<digits>[\d.,' ]{{0,300}}\d[.,]?)"
     rf"(?P<power>[eE][-+]?\d{{1,3}})? ?(?P<after>%|{_CURRENCY})?"
 )
-_TYPOGRAPHY = str.maketrans("−\xa0\u202f\u2009’", "-   '")
+_TYPOGRAPHY = str.maketrans("−\u202f\u2009’０１２３４５６７８９．，－％", "-  '0123456789.,-%")
 
 
 class Reading(NamedTuple):

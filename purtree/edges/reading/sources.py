@@ -121,5 +121,5 @@ def batches(items: Iterator[T], size: int | None) -> Iterator[list[T]]:
 
 
 def clean(text: str) -> str:
-    """Without the spaces around it, and with each accent joined to its letter."""
-    return normalize("NFC", text.strip())
+    """Without the spaces around it, with plain spaces inside, and with accents joined on."""
+    return normalize("NFC", text.strip().replace("\xa0", " "))
