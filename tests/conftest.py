@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 settings.register_profile(
     "quick",
@@ -9,6 +9,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
+    phases=set(Phase) - {Phase.explain},  # Which takes far longer than the shrinking.
     suppress_health_check=list(HealthCheck),
 )
 settings.register_profile(

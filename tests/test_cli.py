@@ -5,10 +5,12 @@ import io
 import json
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 import purtree as pt
+from purtree.cli import main
 from tests.support import csv_path, csv_rows, purtree, table
 
 LABOR = csv_path("labor")
@@ -44,20 +46,89 @@ def test_fit_show_and_predict_do_what_the_library_does(algorithm, tmp_path):
     assert parsed(purtree("predict", path, LABOR).stdout) == expected
 
 
-def test_options_reach_the_learner():
-    options = [
-        "--max-depth",
-        "1",
-        "--class-weight",
-        "bad=9",
-        "--algorithm",
-        "cart",
-        "--ignore",
-        "pension",
-    ]
-    data = pt.read_csv(LABOR, target="class", ignore="pension")
-    expected = pt.cart(data, max_depth=1, class_weight={"bad": 9})
-    assert purtree("fit", LABOR, "--target", "CLASS", *options).stdout == f"{expected}\n"
+def shown(capsys, command, name, words):
+    """What a command prints. It is run in this process, as there are many of these."""
+    target = csv_rows(name)[0][-1]
+    assert main([command, str(csv_path(name)), "--target", target, *words.split()]) == 0
+    return capsys.readouterr().out
+
+
+def test_names_are_matched_in_any_case_and_columns_can_be_left_out():
+    options = "--target CLASS --algorithm cart --ignore pension"
+    expected = pt.cart(pt.read_csv(LABOR, target="class", ignore="pension"))
+    assert purtree("fit", LABOR, *options.split()).stdout == f"{expected}\n"
+
+
+prepare, prune, thresholds = pt.prepare, pt.prune, pt.thresholds
+REACHED = {
+    "cart --max-depth 1 --class-weight bad=9": partial(
+        pt.cart, max_depth=1, class_weight={"bad": 9}
+    ),
+    "cart --criterion misclassification": partial(pt.cart, criterion=pt.misclassification),
+    "cart --gaps surrogate": partial(pt.cart, gaps="surrogate"),
+    "cart --min-samples-leaf 9": partial(pt.cart, min_samples_leaf=9),
+    "cart --min-samples-split 30": partial(pt.cart, min_samples_split=30),
+    "cart --min-impurity 0.3": partial(pt.cart, min_impurity=0.3),
+    "cart --min-impurity-decrease 0.1": partial(pt.cart, min_impurity_decrease=0.1),
+    "cart --threshold-step 2": partial(pt.cart, thresholds=thresholds.fixed_step(2)),
+    "cart --random-thresholds 1 --seed 3": partial(
+        pt.cart, thresholds=thresholds.uniform(1, seed=3)
+    ),
+    "cart --alpha 0.1": lambda data: prune.cost_complexity(pt.cart(data), 0.1),
+    "cart --alpha 0.2 --risk entropy": lambda data: prune.cost_complexity(
+        pt.cart(data), 0.2, risk=pt.entropy
+    ),
+    "id3 --score gain_ratio": partial(pt.id3, score=pt.gain_ratio),
+    "c45 --min-cases 12": partial(pt.c45, min_cases=12),
+    "c45 --confidence 0.00001": partial(pt.c45, confidence=0.00001),
+    "c45 --unpruned": partial(pt.c45, confidence=None),
+    "forest --trees 3 --max-features 1": partial(pt.forest, n_trees=3, max_features=1),
+    "cart --drop-incomplete": lambda data: pt.cart(prepare.drop_incomplete(data)),
+    "cart --balance under": lambda data: pt.cart(prepare.balance(data, method="under")),
+    "cart --impute median": lambda data: pt.cart(prepare.impute(data, method="median")(data)),
+    "id3 --discretise width --bins 2": lambda data: pt.id3(
+        prepare.discretise(data, method="width", bins=2)(data)
+    ),
+}
+
+
+@pytest.mark.parametrize("words", REACHED)
+def test_each_option_reaches_the_learner_and_changes_the_tree(words, capsys):
+    expected = f"{REACHED[words](table('labor'))}\n"
+    assert shown(capsys, "fit", "labor", f"--algorithm {words}") == expected
+    assert expected != f"{getattr(pt, words.split()[0])(table('labor'))}\n"
+
+
+def test_a_model_tree_and_a_ranking(capsys):
+    expected = pt.cart(table("cpu"), leaf="linear", max_depth=1)
+    words = "--algorithm cart --leaf linear --max-depth 1"
+    assert shown(capsys, "fit", "cpu", words) == f"{expected}\n"
+    ranked = shown(capsys, "rank", "weather", "--score gain_ratio").split()
+    assert ranked[2:6] == ["outlook", "0.1564", "humidity", "0.1518"]  # Quinlan's figures.
+
+
+def test_pruning_on_a_second_file(capsys, tmp_path):
+    header, *rows = LABOR.read_text().splitlines()
+    flipped = [row.replace(",bad", ",good") for row in rows[:30]]
+    (path := tmp_path / "more.csv").write_text("\n".join([header, *flipped]))
+    data, tree = table("labor"), pt.cart(table("labor"))
+    held_out = pt.read_csv(path, like=tree)
+    for option, expected in (
+        ("--validation", pt.cart(data, validation=held_out)),
+        ("--reduced-error", prune.reduced_error(tree, held_out)),
+    ):
+        assert expected != tree
+        assert shown(capsys, "fit", "labor", f"--algorithm cart {option} {path}") == f"{expected}\n"
+    path.write_text("pension,class\nnone,bad\n")
+    words = "--target", "class", "--algorithm", "cart", "--validation", path
+    assert_refused(purtree("fit", LABOR, *words), "no column 'duration'")
+
+
+def test_evaluate_prepares_inside_each_fold(capsys):
+    step = partial(prepare.discretise, method="entropy")
+    expected = pt.evaluate.cross_validate(pt.id3, table("iris"), folds=3, prepare=step)
+    words = "--algorithm id3 --discretise entropy --folds 3"
+    assert shown(capsys, "evaluate", "iris", words).startswith(f"{expected}\n")
 
 
 def test_probabilities_from_standard_input_as_json_lines(model):
@@ -82,6 +153,10 @@ def test_probabilities_from_standard_input_as_json_lines(model):
         ("a,b\n1,x\n", "--target b --algorithm c50", "--algorithm"),
         ("a,b\n1,x\n", "--target b --class-weight z=2", "no class 'z'"),
         ("a,b\n1,x\n", "--target b --class-weight heavy", "--class-weight"),
+        ("a,b\n1,x\n", "--target b --gaps spread", "is for --algorithm cart or forest"),
+        ("a,b\n1,x\n", "--target b --bins 3", "needs --discretise"),
+        ("a,b\n1,x\n", "--target b --impute mean", "-o is not for --impute"),
+        ("a,b\n1,x\n", "--target b --algorithm c45 --unpruned --confidence 0.1", "not both"),
         ("a,b\n1,x\n", "--target b --jobs 0", "--jobs"),
         ("a,b\n1,x\n", "--target b --skip some", "--skip"),
     ],

@@ -88,7 +88,17 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
 
 def test_the_reference_names_everything_public():
     words = set(re.findall(r"\w+", (DOCS / "reference.md").read_text(encoding="utf-8")))
-    modules = "evaluate examples information plot prepare prune recipes testing thresholds".split()
+    modules = [
+        "evaluate",
+        "examples",
+        "information",
+        "plot",
+        "prepare",
+        "prune",
+        "recipes",
+        "testing",
+        "thresholds",
+    ]
     public = {name for each in modules for name in import_module(f"purtree.{each}").__all__}
     commands = re.findall(r"(?m)^    (\w+) ", parser().format_help())
     assert commands and {*pt.__all__, *public, *commands} - words == set()

@@ -155,7 +155,6 @@ const fs = require("fs"), wheels = process.argv.slice(2);
 require("pyodide").loadPyodide().then(python => {
   for (const wheel of wheels) python.unpackArchive(new Uint8Array(fs.readFileSync(wheel)), "zip");
   console.log(python.runPython(`
-import filecmp
 import json, purtree as pt
 data = pt.examples.labor()
 tree = pt.fit(data)

@@ -40,6 +40,25 @@ def test_a_model_comes_back_whole(name, tmp_path):
     assert os.listdir(tmp_path) == ["model.json"]
 
 
+def answers(model):
+    """What a saved file's twin records: all that it says about the rows it was learned from."""
+    if isinstance(model, pt.prepare.Preparation):
+        return model(list(pt.examples.labor().rows()))
+    if not model.classes:
+        return [list(pt.predict(model, row)) for row in pt.examples.cpu().rows()]
+    rows = pt.examples.labor().rows()
+    return [[pt.predict(model, row), *pt.probabilities(model, row).values()] for row in rows]
+
+
+@pytest.mark.parametrize("name", [*MODELS, "preparation"])
+def test_files_of_format_version_1_open_whole_and_say_what_they_did(name):
+    path = SAVED / "1" / f"{name}.json"
+    model = pt.load(path)
+    assert json.loads(pt.to_json(model)) == json.loads(path.read_bytes())
+    said = json.loads((SAVED / "1" / "answers.json").read_bytes())[name]
+    assert answers(model) == [pytest.approx(each, rel=1e-12) for each in said]
+
+
 def test_one_node_to_a_line():
     tree = MODELS["c45"]
     lines = [line for line in pt.to_json(tree).splitlines() if '"impurity"' in line]

@@ -136,4 +136,4 @@ def test_the_strategies_shrink_to_small_cases():
     tree = find(trees(), lambda tree: tree.depth > 0)
     assert tree.leaf_count == 2
     row = find(rows(tree), lambda row: None in row.values())
-    assert list(row.values()).count(None) == 1
+    assert row == {"x0": None}

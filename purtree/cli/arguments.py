@@ -1,6 +1,7 @@
 """The commands and their options."""
 
 from argparse import ArgumentParser
+from collections.abc import Callable
 from typing import NoReturn
 
 from purtree import __version__
@@ -38,6 +39,10 @@ def parser() -> ArgumentParser:
     )
 
     _table(command("audit", "list a table's columns, and what looks wrong in it"))
+
+    rank = command("rank", "score each feature by what it alone tells of the target")
+    _table(rank)
+    _score(rank.add_argument, "by default the information gain, or the fall in squared error")
 
     predict = command("predict", "add a prediction to each row of a table", model=True)
     predict.add_argument("data", metavar="DATA", nargs="?", default="-", help=DATA)
@@ -130,3 +135,47 @@ def _training(command: ArgumentParser) -> None:
     add("--class-weight", metavar="WEIGHTS", help="balanced, or costs such as yes=5,no=1")
     add("--seed", type=int, default=0, metavar="N")
     add("--jobs", type=int, default=1, metavar="N", help="processes to work in")
+    _growing(command)
+    _pruning(command)
+    _preparing(command)
+
+
+def _score(add: Callable[..., object], meaning: str) -> None:
+    scores = "information_gain", "gain_ratio", "average_gain", "gini_gain"
+    add("--score", choices=scores, help=meaning)
+
+
+def _growing(command: ArgumentParser) -> None:
+    add = command.add_argument_group("growing", "With --algorithm.").add_argument
+    _score(add, "id3: what chooses a split")
+    impurities = "gini", "entropy", "misclassification", "squared_error", "absolute_error"
+    add("--criterion", choices=impurities, help="cart, forest: the impurity")
+    add("--gaps", choices=["learn", "surrogate", "spread"], help="cart, forest: where a gap goes")
+    add("--leaf", choices=["constant", "linear"], help="cart: linear grows a model tree")
+    add("--max-features", type=int, metavar="N", help="forest: how many each node tries")
+    add("--min-cases", type=int, metavar="N", help="c45: rows in each of two branches")
+    add("--min-samples-split", type=int, metavar="N")
+    add("--min-samples-leaf", type=int, metavar="N")
+    add("--min-impurity", type=float, metavar="X")
+    add("--min-impurity-decrease", type=float, metavar="X")
+    add("--validation", metavar="DATA", help="split only where these rows then score better")
+    add("--threshold-step", type=float, metavar="X", help="try a cut every X, not every midpoint")
+    add("--random-thresholds", type=int, metavar="N", help="or try N cuts, drawn at random")
+
+
+def _pruning(command: ArgumentParser) -> None:
+    add = command.add_argument_group("pruning", "With --algorithm.").add_argument
+    add("--confidence", type=float, metavar="X", help="c45: lower prunes more; by default 0.25")
+    add("--unpruned", action="store_true", default=None, help="c45: do not prune")
+    add("--alpha", type=float, metavar="X", help="by cost-complexity, at this cost for each leaf")
+    add("--risk", choices=["misclassification", "entropy", "gini"], help="that --alpha weighs")
+    add("--reduced-error", metavar="DATA", help="wherever that errs less on these rows")
+
+
+def _preparing(command: ArgumentParser) -> None:
+    add = command.add_argument_group("preparing the training rows", "In this order.").add_argument
+    add("--drop-incomplete", action="store_true", default=None, help="leave out rows with gaps")
+    add("--impute", choices=["mean", "median", "mode"], help="fill gaps")
+    add("--discretise", choices=["width", "frequency", "entropy"], help="cut numbers into bins")
+    add("--bins", type=int, metavar="N", help="at most so many")
+    add("--balance", choices=["over", "under"], help="repeat or drop rows, to even the classes")

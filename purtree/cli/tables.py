@@ -9,6 +9,7 @@ from purtree.edges.reading import arff, delimited, json_lines
 from purtree.edges.reading.readers import read_arff, read_csv, read_jsonl
 from purtree.edges.reading.sources import Sheet, Source, lines_of
 from purtree.errors import DataError, some
+from purtree.learning.cart import cart
 from purtree.values.data import Dataset
 from purtree.values.models import Model
 
@@ -36,6 +37,16 @@ def read_labelled(options: Namespace) -> Dataset:
         columns = some([feature.name for feature in data.features], 30)
         raise DataError(f"Name the column to predict with --target. The columns are {columns}.")
     return data
+
+
+def read_like(options: Namespace, path: str, data: Dataset) -> Dataset:
+    """Rows to check a tree against, read as the training rows were."""
+    # A stump needs no column. Naming each one makes its absence an error.
+    numeric = [each.name for each in data.features if each.levels is None]
+    categorical = [each.name for each in data.features if each.levels is not None]
+    named = {"data": path, "numeric": numeric, "categorical": categorical, "ignore": None}
+    others = Namespace(**vars(options) | named)
+    return read(others, like=cart(data, max_depth=0))
 
 
 def stream(options: Namespace, wanted: Collection[str]) -> Iterator[Sheet]:

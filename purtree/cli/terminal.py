@@ -43,6 +43,7 @@ def workers(jobs: int) -> Iterator["Executor | None"]:
         try:
             yield pool
         except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)  # Or it would report their deaths.
             for worker in active_children():
                 worker.terminate()
             raise

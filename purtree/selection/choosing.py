@@ -24,8 +24,8 @@ from purtree.selection.trials import (
     Trial,
     folds_of,
     perform,
+    prepared,
     steps_of,
-    trained,
 )
 from purtree.values.data import Dataset, pick
 from purtree.values.models import Learner, Model
@@ -149,7 +149,8 @@ def grid_search(
     best = curve.points[
         first_best([sign * point.estimate.score for point in curve.points])
     ].settings
-    return GridSearch(curve, best, *trained(partial(learner, **best), data, steps_of(options)))
+    training, preparation = prepared(data, steps_of(options))
+    return GridSearch(curve, best, learner(training, **best), preparation)
 
 
 def complexity_curve(

@@ -11,7 +11,7 @@ from purtree.selection.folds import Fold, deal, leaving_each_out, seeded, units
 from purtree.selection.scores import Tested, needs_probabilities, tested
 from purtree.selection.workers import Progress, run
 from purtree.values.data import Dataset, labelled, trainable
-from purtree.values.models import Learner, Model, trees_of
+from purtree.values.models import Learner, trees_of
 from purtree.values.preparations import Preparation
 
 if TYPE_CHECKING:
@@ -69,7 +69,8 @@ def _perform(
 ) -> Iterator[Result]:
     for learner, (train, test), on_training_too in trials:
         with holding_back_warnings() as warnings:
-            model, preparation = trained(learner, data.take(train), steps)
+            training, preparation = prepared(data.take(train), steps)
+            model = learner(training)
             parts = [test, train] if on_training_too else [test]
             found = [
                 tested(model, preparation(data.take(part)), with_probabilities) for part in parts
@@ -89,8 +90,8 @@ def steps_of(options: Options) -> Sequence[Step]:
     return cast(Sequence[Step], steps)
 
 
-def trained(learner: Learner, data: Dataset, steps: Sequence[Step]) -> tuple[Model, Preparation]:
-    """The model, and what a new row must go through before the model is asked about it."""
+def prepared(data: Dataset, steps: Sequence[Step]) -> tuple[Dataset, Preparation]:
+    """The rows to train on, and what a new row must go through before a model is asked about it."""
     whole = Preparation()
     for step in steps:
         made = step(data)
@@ -102,7 +103,7 @@ def trained(learner: Learner, data: Dataset, steps: Sequence[Step]) -> tuple[Mod
             raise DataError(
                 f"A prepare step must give a Dataset or a Preparation, not {made!r:.60}."
             )
-    return learner(data), whole
+    return data, whole
 
 
 def units_to_hold_out(data: Dataset, least: int = 2) -> list[list[int]]:

@@ -46,18 +46,23 @@ def datasets(
         return st.sampled_from([*some, None] if with_gaps else some)
 
     task = task or draw(st.sampled_from(["classification", "regression"]))
-    columns = {"y": cells("ABCD" if task == "classification" else NUMBERS)}
-    for index in range(draw(st.integers(1, max_features))):
+    columns = [cells("ABCD" if task == "classification" else NUMBERS)]
+    columns.append(cells((1, 2, 3, 0.5, 0.1)) if weights else st.just(1))
+    for _ in range(max_features):
         values = "abcde" if categories and draw(st.booleans()) else NUMBERS
-        columns[f"x{index}"] = cells(values, with_gaps=gaps and draw(st.booleans()))
-    if is_weighted := weights and draw(st.booleans()):
-        columns["weight"] = cells((1, 2, 3, 0.5, 0.1))
+        columns.append(cells(values, with_gaps=gaps and draw(st.booleans())))
     # One list would seldom be long, and one with a least length could not shrink.
-    row = st.tuples(*columns.values())
+    row = st.tuples(*columns)
     runs = draw(st.tuples(*[st.lists(row, max_size=8)] * (1 + max_rows // 8)))
-    table = [draw(row), *chain(*runs)][:max_rows]
-    role = "weight" if is_weighted else None
-    return dataset(table, names=list(columns), target="y", task=task, weights=role)
+    y, amounts, *features = zip(*[draw(row), *chain(*runs)][:max_rows])
+    # Chosen last, so that shrinking can drop a feature without drawing the rows again.
+    kept = draw(st.lists(st.integers(0, max_features - 1), min_size=1, unique=True))
+    return dataset(
+        {f"x{place}": features[index] for place, index in enumerate(kept)},
+        y=y,
+        task=task,
+        weights=amounts if weights and draw(st.booleans()) else None,
+    )
 
 
 def learners(data: Dataset) -> st.SearchStrategy[Callable[[Dataset], Tree]]:
