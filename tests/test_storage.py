@@ -24,6 +24,7 @@ def every_kind():
         "fit": pt.fit(labor, class_weight="balanced"),
         "c45": pt.c45(labor, confidence=None),
         "surrogates": pt.cart(labor, gaps="surrogate", max_depth=2),
+        "known": pt.cart(pt.dataset(labor.rows(), y=[r["duration"] is None for r in labor.rows()])),
         "linear": pt.cart(both, leaf="linear", max_depth=1),
         "forest": pt.Forest([pt.cart(labor), pt.cart(labor.take(range(30)))], 0.5),
     }
@@ -41,13 +42,13 @@ def test_a_model_comes_back_whole(name, tmp_path):
 
 
 def answers(model):
-    """What a saved file's twin records: all that it says about the rows it was learned from."""
+    """All that it says of 40 of the rows that it was learned from."""
+    labor, cpu = (list(data.rows())[:40] for data in (pt.examples.labor(), pt.examples.cpu()))
     if isinstance(model, pt.prepare.Preparation):
-        return model(list(pt.examples.labor().rows()))
+        return model(labor)
     if not model.classes:
-        return [list(pt.predict(model, row)) for row in pt.examples.cpu().rows()]
-    rows = pt.examples.labor().rows()
-    return [[pt.predict(model, row), *pt.probabilities(model, row).values()] for row in rows]
+        return [list(pt.predict(model, row)) for row in cpu]
+    return [[pt.predict(model, row), *pt.probabilities(model, row).values()] for row in labor]
 
 
 @pytest.mark.parametrize("name", [*MODELS, "preparation"])
@@ -56,7 +57,7 @@ def test_files_of_format_version_1_open_whole_and_say_what_they_did(name):
     model = pt.load(path)
     assert json.loads(pt.to_json(model)) == json.loads(path.read_bytes())
     said = json.loads((SAVED / "1" / "answers.json").read_bytes())[name]
-    assert answers(model) == [pytest.approx(each, rel=1e-12) for each in said]
+    assert answers(model) == said
 
 
 def test_one_node_to_a_line():

@@ -94,12 +94,8 @@ def report(title, jobs, words, with_memory):
     for each in chosen:
         ways = each.rivals()
         ours, theirs = best_times(ways)
-        slow = theirs > 3  # Too long to run again.
-        memory = [
-            f"{peak_megabytes(way):.0f}"
-            for way in ways[: 1 if slow else 2]
-            if with_memory and (ours < 3 or "000,000" in each.name)
-        ]
+        weighed = ways[: 1 if theirs > 20 else 2] if with_memory else ()  # Some peers take minutes.
+        memory = [f"{peak_megabytes(way):.0f}" for way in weighed]
         ratio = ours / theirs
         goal = verdict(ratio, None if each.mean else each.target)
         cells = each.name, each.peer, duration(ours), duration(theirs), f"{ratio:.3g}", goal
