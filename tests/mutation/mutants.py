@@ -1,0 +1,104 @@
+"""Small faults to put in the source, one at a time."""
+
+import ast
+from copy import copy
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parents[2]
+FOLDERS = "maths", "search", "learning"
+
+
+def both_ways(*pairs):
+    return dict(pairs) | {b: a for a, b in pairs}
+
+
+OPERATORS = both_ways(
+    (ast.Add, ast.Sub),
+    (ast.Mult, ast.Div),
+    (ast.BitAnd, ast.BitOr),
+    (ast.LShift, ast.RShift),
+    (ast.And, ast.Or),
+    (ast.Lt, ast.LtE),
+    (ast.Gt, ast.GtE),
+    (ast.Eq, ast.NotEq),
+    (ast.Is, ast.IsNot),
+    (ast.In, ast.NotIn),
+) | {ast.FloorDiv: ast.Mult, ast.Pow: ast.Mult, ast.Mod: ast.Mult, ast.BitXor: ast.BitAnd}
+NAMES = both_ways(("min", "max"), ("any", "all"), ("add", "sub")) | {"log2": "abs"}
+
+
+class Mutant(NamedTuple):
+    path: Path
+    line: int
+    before: str
+    after: str
+    start: int
+    end: int
+
+    def source(self):
+        text = self.path.read_bytes()
+        return text[: self.start] + self.after.encode() + text[self.end :]
+
+    def __str__(self):
+        return f"{self.path.relative_to(ROOT)}:{self.line}: {self.before:.70} → {self.after:.70}"
+
+
+def changed(node, **fields):
+    other = copy(node)
+    vars(other).update(fields)
+    return other
+
+
+def faults(node):
+    """What might have been written in a node's place."""
+    match node:
+        case ast.BinOp(op=op) | ast.BoolOp(op=op) | ast.AugAssign(op=op) if type(op) in OPERATORS:
+            yield changed(node, op=OPERATORS[type(op)]())
+        case ast.Compare(ops=ops):
+            for at, op in enumerate(ops):
+                yield changed(node, ops=[*ops[:at], OPERATORS[type(op)](), *ops[at + 1 :]])
+        case ast.UnaryOp(operand=operand):
+            yield operand
+        case ast.Constant(value=bool(value)):
+            yield ast.Constant(not value)
+        case ast.Constant(value=int(value) | float(value)):
+            yield ast.Constant(value + 1)
+        case ast.Name(id=name, ctx=ast.Load()) if name in NAMES:
+            yield ast.Name(
+                f"__import__('operator').{new}" if (new := NAMES[name]) in "add sub" else new
+            )
+        case ast.IfExp(body=body, orelse=orelse):
+            yield changed(node, body=orelse, orelse=body)
+        case ast.Expr(value=ast.Call()) | ast.Raise() | ast.Break() | ast.Continue():
+            yield ast.Pass()
+
+
+def running_parts(node):
+    """A node and all below it, but for annotations, which never run."""
+    yield node
+    for field, value in ast.iter_fields(node):
+        for child in value if isinstance(value, list) else [value]:
+            if isinstance(child, ast.AST) and field not in ("annotation", "returns"):
+                yield from running_parts(child)
+
+
+def mutants_of(path):
+    text = path.read_bytes()
+    starts = [0]
+    for line in text.splitlines(keepends=True):
+        starts.append(starts[-1] + len(line))
+    for node in running_parts(ast.parse(text)):
+        found = [(node, fault) for fault in faults(node)]
+        if isinstance(node, ast.If | ast.While):
+            found.append((node.test, ast.UnaryOp(ast.Not(), node.test)))
+        for old, new in found:
+            after = ast.unparse(new) if isinstance(new, ast.stmt) else f"({ast.unparse(new)})"
+            start = starts[old.lineno - 1] + old.col_offset
+            end = starts[old.end_lineno - 1] + old.end_col_offset
+            yield Mutant(path, old.lineno, ast.unparse(old), after, start, end)
+
+
+def all_mutants():
+    paths = (path for name in FOLDERS for path in sorted((ROOT / "purtree" / name).glob("*.py")))
+    return [mutant for path in paths for mutant in mutants_of(path)]
