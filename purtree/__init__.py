@@ -130,8 +130,8 @@ if TYPE_CHECKING:
     from purtree.edges.tracing import trace
     from purtree.learning.c45 import c45
     from purtree.learning.cart import cart
+    from purtree.learning.grow import grow
     from purtree.learning.grower import Recipe
-    from purtree.learning.growing import grow
     from purtree.learning.id3 import id3
     from purtree.selection.fitting import fit
     from purtree.selection.forests import forest
@@ -155,7 +155,7 @@ else:
         "learning.c45": ("c45",),
         "learning.cart": ("cart",),
         "learning.grower": ("Recipe",),
-        "learning.growing": ("grow",),
+        "learning.grow": ("grow",),
         "learning.id3": ("id3",),
         "selection.fitting": ("fit",),
         "selection.forests": ("forest",),

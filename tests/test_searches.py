@@ -107,7 +107,7 @@ def test_both_searches_agree_on_real_tables(name):
 
 @given(st.data(), datasets())
 def test_taking_rows_after_encoding_is_taking_them_before(draws, data):
-    from purtree.learning.growing import grow_on
+    from purtree.learning.grow import grow_on
 
     chosen = draws.draw(st.lists(st.sampled_from(range(len(data))), min_size=1))
     for held in data, evolve(data, weights=(2.0,) * len(data)):

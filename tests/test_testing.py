@@ -93,6 +93,23 @@ def test_broken_pruners_are_caught(law):
     assert str(caught.value).count("→") <= 3
 
 
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda b: b.with_children(b.children[::-1]),
+        lambda b: pt.Branch(b.summary, b.test, b.children),
+    ],
+    ids=["children swapped", "gaps dropped"],
+)
+def test_a_pruner_that_reroutes_rows_is_caught(slip):
+    with pytest.raises(AssertionError, match="keeps each branch's ways"):
+        check_pruner(lambda tree: each_branch(tree, slip))
+
+
+def test_a_loss_is_known_by_its_weights_even_if_they_are_optional():
+    check_criterion(lambda values, weights=None: 2 * pt.squared_error(values, weights))
+
+
 calls = count()
 BROKEN_LEARNERS = {
     "row order changes nothing": lambda data: pt.cart(data, max_depth=int(data.y[0] == "A")),

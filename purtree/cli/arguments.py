@@ -7,6 +7,15 @@ from typing import NoReturn
 from purtree import __version__
 from purtree.formats import printable
 
+EXPORTS = {
+    "python": (),
+    "c": ("name", "ctype", "data"),
+    "sql": ("table", "schema", "dialect", "column", "probabilities"),
+    "dot": ("max_depth",),
+    "svg": ("max_depth",),
+}
+"""Each language that has a `to_` function, and the options that go to that."""
+
 
 class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -71,7 +80,7 @@ def parser() -> ArgumentParser:
 
     export = command("export", "write a saved model as code or as a picture", model=True)
     add = export.add_argument
-    add("--to", required=True, choices=["python", "c", "sql", "dot", "svg"])
+    add("--to", required=True, choices=EXPORTS)
     _output(export)
     add("--max-depth", type=int, metavar="N", help="svg, dot: hide what lies deeper")
     add("--table", metavar="NAME", help="sql: the table to select from")

@@ -3,24 +3,17 @@
 from argparse import Namespace
 
 import purtree
+from purtree.cli.arguments import EXPORTS
 from purtree.cli.tables import read
 from purtree.cli.terminal import output
 from purtree.edges.loading import load_model
 from purtree.errors import DataError
 
-OPTIONS = {
-    "python": (),
-    "c": ("name", "ctype", "data"),
-    "sql": ("table", "schema", "dialect", "column", "probabilities"),
-    "dot": ("max_depth",),
-    "svg": ("max_depth",),
-}
-
 
 def run(options: Namespace) -> None:
-    names = {name for each in OPTIONS.values() for name in each}
+    names = {name for each in EXPORTS.values() for name in each}
     given = {name: value for name in names if (value := getattr(options, name)) is not None}
-    if stray := given.keys() - set(OPTIONS[options.to]):
+    if stray := given.keys() - set(EXPORTS[options.to]):
         flag = min(stray).replace("data", "self_test").replace("_", "-")
         raise DataError(f"--{flag} does not go with --to {options.to}.")
     if options.to == "sql" and "table" not in given:

@@ -9,8 +9,8 @@ from attrs import frozen
 from purtree.edges.wording import InPlay, all_levels, conditions, narrowed, support, verdict
 from purtree.formats import decimal, figure, printable, table, word
 from purtree.learning.drivers import by_gain, in_preorder
+from purtree.learning.grow import root_rows, start, tree_of
 from purtree.learning.grower import Offer, Recipe
-from purtree.learning.growing import root_rows, start, tree_of
 from purtree.learning.risks import weighed_counts
 from purtree.maths.averages import mean
 from purtree.search.rows import Rows, Split
@@ -96,7 +96,7 @@ def _workings(offer: Offer, recipe: Recipe, tree: Tree) -> dict[str, Working]:
             sizes = [fsum(weighed_counts(each, tree.class_weights)) for each in branches]
             remaining = mean([each.impurity for each in branches], sizes)
             workings[split.test.feature] = Working(
-                split.test, branches, remaining, recipe.scores(rows, split)
+                split.test, branches, remaining, recipe.figures(rows, split)
             )
     return workings
 

@@ -9,8 +9,8 @@ from attrs import evolve
 
 from purtree.errors import check_whole
 from purtree.learning.error_based import check_confidence, error_based
+from purtree.learning.grow import grow
 from purtree.learning.grower import Reason, Recipe
-from purtree.learning.growing import grow
 from purtree.learning.limits import ClassWeight, Limits, class_weights
 from purtree.learning.risks import errors
 from purtree.maths.criteria import entropy
@@ -60,7 +60,7 @@ def recipe(
         stop=partial(stop, min_cases, Limits(max_depth=max_depth)),
         candidates=partial(candidates, min_cases),
         choose=choose,
-        scores=scores,
+        figures=figures,
         finish=without_idle_branches,
     )
 
@@ -109,12 +109,22 @@ def candidates(min_cases: int, rows: Rows, columns: Sequence[int]) -> Sequence[S
     return valid
 
 
-def scores(rows: Rows, split: Split) -> dict[str, float]:
-    """In the split information, the rows that lack the feature count as one more branch."""
-    gain = split.gain / rows.weight
-    bits = entropy([*split.sizes, max(0.0, rows.weight - fsum(split.sizes))])
-    ratio = gain / bits if bits * rows.weight >= EPSILON else 0.0
-    return {"gain": gain, "split information": bits, "gain ratio": ratio}
+def split_information(rows: Rows, split: Split) -> float:
+    """The rows that lack the feature count as one more branch."""
+    return entropy([*split.sizes, max(0.0, rows.weight - fsum(split.sizes))])
+
+
+def gain_ratio(rows: Rows, split: Split) -> float:
+    bits = split_information(rows, split)
+    return split.gain / rows.weight / bits if bits * rows.weight >= EPSILON else 0.0
+
+
+def figures(rows: Rows, split: Split) -> dict[str, float]:
+    return {
+        "gain": split.gain / rows.weight,
+        "split information": split_information(rows, split),
+        "gain ratio": gain_ratio(rows, split),
+    }
 
 
 def choose(rows: Rows, splits: Sequence[Split]) -> Split | Reason:
@@ -130,7 +140,7 @@ def choose(rows: Rows, splits: Sequence[Split]) -> Split | Reason:
     average = fsum(gains) / len(gains)
     best, best_ratio = None, 0.0
     for split in splits:
-        gain, _, ratio = scores(rows, split).values()
+        gain, ratio = split.gain / rows.weight, gain_ratio(rows, split)
         if gain >= average - 0.001 and ratio > best_ratio + EPSILON:
             best, best_ratio = split, ratio
     return "no split gains anything" if best is None else at_a_training_value(rows.table, best)

@@ -4,8 +4,8 @@ from functools import partial
 from typing import Literal, Unpack
 
 from purtree.errors import DataError, check_choice
+from purtree.learning.grow import grow
 from purtree.learning.grower import Recipe
-from purtree.learning.growing import grow
 from purtree.learning.limits import LimitOptions, Limits, class_weights, greedy, limits_from
 from purtree.maths.criteria import IMPURITIES, LOSSES, SCORES, Criterion, gini, squared_error
 from purtree.search import holding
@@ -63,6 +63,7 @@ def hold(
     data: Dataset,
     price_per_level: float = 0.0,
 ) -> Rows:
+    """The root's rows. Only `fit` sets `price_per_level`, which is no part of CART."""
     data = trainable(data)
     if leaf == "linear":
         data = with_task(data, "regression", "leaf='linear'")

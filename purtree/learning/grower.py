@@ -28,7 +28,7 @@ class Recipe:
     candidates: Callable[[Rows, Sequence[int]], Sequence[Split]]
     """The splits to choose from, on the columns with these indices."""
     choose: Callable[[Rows, Sequence[Split]], Split | Reason]
-    scores: Callable[[Rows, Split], Mapping[str, float]] = gain
+    figures: Callable[[Rows, Split], Mapping[str, float]] = gain
     """A candidate's figures by name, for `trace` to show."""
     finish: Callable[[Tree], Tree] | None = None
     max_leaf_nodes: int | None = None

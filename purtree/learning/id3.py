@@ -6,8 +6,8 @@ from typing import Unpack
 from attrs import evolve
 
 from purtree.errors import DataError
+from purtree.learning.grow import grow
 from purtree.learning.grower import Recipe, gain
-from purtree.learning.growing import grow
 from purtree.learning.limits import LimitOptions, Limits, class_weights, greedy, limits_from
 from purtree.maths.criteria import (
     IMPURITIES,
@@ -42,7 +42,7 @@ def recipe(*, score: Score = information_gain, **limits: Unpack[LimitOptions]) -
         )
     given = limits_from(limits)
     growing = greedy(partial(hold, score, given), given)
-    return evolve(growing, scores=partial(gain, name=name_of(score).replace("_", " ")))
+    return evolve(growing, figures=partial(gain, name=name_of(score).replace("_", " ")))
 
 
 def hold(score: Score, limits: Limits, data: Dataset) -> Rows:

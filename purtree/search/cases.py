@@ -121,7 +121,7 @@ class Cases(Rows):
         if gaps == "spread":
             portions = shares(sizes if known else [1] * len(parts))
             return [self._spread(i, parts[i], missing, portions[i]) for i in range(len(parts))]
-        if isinstance(gaps, tuple):
+        if isinstance(gaps, tuple):  # As in rpart, the rows that they place do not add to `sizes`.
             missing = [row for row in missing if not self._follow(gaps, row, parts)]
         side = (
             1 if isinstance(test, Known) else gaps if isinstance(gaps, int) else first_best(sizes)

@@ -9,9 +9,9 @@ from attrs import evolve
 
 from purtree.errors import some, warn
 from purtree.learning import cart
+from purtree.learning.grow import grow_on, with_ranges
 from purtree.learning.grower import Reason, Recipe
-from purtree.learning.growing import grow_on, with_ranges
-from purtree.learning.limits import ClassWeight, LimitOptions
+from purtree.learning.limits import ClassWeight, LimitOptions, greedy, limits_from
 from purtree.maths.criteria import entropy
 from purtree.search.rows import Rows, Split
 from purtree.selection import tuning_classes, tuning_numbers
@@ -69,9 +69,10 @@ def fit(
 
 def recipe_for(data: Dataset, **limits: Unpack[LimitOptions]) -> Recipe:
     """How `fit` grows a tree, before it prunes."""
-    recipe = cart.recipe(criterion=entropy if data.classes else None, **limits)
+    criterion, given = entropy if data.classes else None, limits_from(limits)
     # Of the many ways to part many levels, some fit well by luck. Naming one costs a bit a level.
-    recipe = evolve(recipe, hold=partial(recipe.hold, price_per_level=1.0))  # type: ignore[call-arg]
+    hold = partial(cart.hold, criterion, "learn", "constant", given, price_per_level=1.0)
+    recipe = greedy(hold, given)
     return evolve(recipe, candidates=tied_splits, choose=widest_gap) if data.classes else recipe
 
 

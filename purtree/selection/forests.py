@@ -11,8 +11,8 @@ from attrs import evolve
 
 from purtree.errors import check_choice, check_number, check_whole
 from purtree.learning import cart
+from purtree.learning.grow import grow_on, with_ranges
 from purtree.learning.grower import Recipe
-from purtree.learning.growing import grow_on, with_ranges
 from purtree.learning.limits import LimitOptions
 from purtree.maths.criteria import Criterion
 from purtree.maths.metrics import accuracy, r2

@@ -12,8 +12,8 @@ from toolz import groupby
 
 from purtree.errors import DataError, check_choice, check_whole, unknown
 from purtree.learning import cart
+from purtree.learning.grow import grow
 from purtree.learning.grower import Reason
-from purtree.learning.growing import grow
 from purtree.maths.averages import mean, median, midpoint
 from purtree.maths.criteria import entropy
 from purtree.search.rows import Rows, Split

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from inspect import signature
 from math import isclose, isfinite
 from numbers import Real
 from operator import add
 
 from hypothesis import strategies as st
 
-from purtree.maths.criteria import LOSSES, Criterion, Impurity, Loss
+from purtree.maths.criteria import Criterion, Impurity, Loss
 from purtree.testing.checking import check, require, takes_two
 from purtree.testing.strategies import NUMBERS, class_counts
 
@@ -24,7 +25,7 @@ def check_criterion(function: Criterion, *, examples: int = 200) -> None:
     It takes class counts or, for regression, values and their weights.
     """
     of_anything: Callable[..., float] = function
-    if function in LOSSES or takes_two(function):
+    if takes_two(function) or "weights" in signature(function).parameters:
         pairs = st.lists(
             st.tuples(st.sampled_from(NUMBERS), st.integers(1, 4)), min_size=1, max_size=8
         )

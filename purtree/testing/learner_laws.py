@@ -14,7 +14,7 @@ from purtree.testing.strategies import datasets, learners
 from purtree.testing.tree_laws import tree_laws
 from purtree.values.data import Dataset, Task
 from purtree.values.models import Learner, Model, Tree, trees_of
-from purtree.values.nodes import Branch, walk
+from purtree.values.nodes import Branch, Node, walk
 from purtree.values.predicting import predict_many
 from purtree.values.questions import Threshold
 
@@ -99,10 +99,27 @@ def _pruner_laws(prune: Callable[[Tree, Dataset], Tree], case: tuple[Tree, Datas
     require(
         evolve(pruned, root=tree.root, tuning=tree.tuning) == tree, "keeps features and classes"
     )
-    kept = zip(*((each.weight, *each.mean) for each in (tree.root.summary, pruned.root.summary)))
-    require(all(isclose(a, b, abs_tol=1e-12) for a, b in kept), "keeps all the training weight")
+    require(_same_rows(tree.root, pruned.root), "keeps all the training weight")
     tree_laws(pruned)
+    _keeps_routes(tree.root, pruned.root)
     require(prune(tree, data) == pruned, "repeatable")
+
+
+def _same_rows(a: Node, b: Node) -> bool:
+    amounts = zip(*((node.summary.weight, *node.summary.mean) for node in (a, b)))
+    return all(isclose(first, second, abs_tol=1e-12) for first, second in amounts)
+
+
+def _keeps_routes(before: Node, after: Node) -> None:
+    """A branch that is still where it was must send each row the way that it did."""
+    pairs, law = [(before, after)], "keeps each branch's ways"
+    while pairs:
+        old, new = pairs.pop()
+        if isinstance(old, Branch) and isinstance(new, Branch) and old.test == new.test:
+            require(old.gaps == new.gaps, law, f"at {old.test}, gaps become {new.gaps!r}")
+            is_in_order = all(map(_same_rows, old.children, new.children))
+            require(is_in_order, law, f"at {old.test}, the children hold other rows")
+            pairs += zip(old.children, new.children)
 
 
 def _tests(tree: Tree) -> Counter[object]:

@@ -36,7 +36,7 @@ class Survey:
 
     def run(self):
         self.seconds = {}
-        self.tracer = coverage.Coverage(None, source=[ROOT / "purtree"], config_file=False)
+        self.tracer = coverage.Coverage(None, source=[str(ROOT / "purtree")], config_file=False)
         with self.tracer.collect():
             if run_tests(TESTS, self):
                 raise SystemError("The tests have to pass before they can be mutated.")

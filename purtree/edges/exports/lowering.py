@@ -1,11 +1,16 @@
 """A model in the few terms that every writer needs, with all of routing's rules worked out.
 
-To send a row through a `Fork`: if the first probe's feature is a gap and `on_gap` is set, take
-that way. Otherwise take the way named by the first probe that can place the row. If none can,
-take the way `otherwise`, or if that is `None`, every way, with the row's share times `shares`.
+A row starts at each of a `Program`'s roots, with an equal share at each, and passes through forks
+to one or more ends.
+
+To send it through a `Fork`: if the first probe's feature is a gap and `on_gap` is set, take that
+way. Otherwise take the way named by the first probe that can place the row. If none can, take the
+way `otherwise`, or if that is `None`, every way, with the row's share times `shares`.
 
 To answer: with one `End`, give its `prediction`. With several, average their answers by share;
-or for a label, add up their `routing.votes` and take the `routing.winner`.
+or for a label, add up their `routing.votes` and take the `routing.winner`. Where a number is a
+`Linear`, work it out for the row first: its `base`, plus each term's slope * (value - centre),
+a gap's term being 0.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,7 +28,8 @@ from purtree.values.summaries import Linear
 
 
 class Cut(NamedTuple):
-    """A probe of a number, which places any but a gap. The threshold may be infinite."""
+    """A probe of a number: the way `low` if it is at most the threshold, which may be infinite,
+    and else `high`. It places any but a gap."""
 
     feature: str
     threshold: float
@@ -47,7 +53,9 @@ Probe = Cut | Match
 @frozen(eq=False)
 class End:
     prediction: Any
+    """A label, a number, or a tuple of numbers."""
     answer: Sequence[float | Linear]
+    """Each class's probability, or each target's number."""
     leaves: int = 1
 
 
@@ -58,7 +66,9 @@ class Fork:
     otherwise: int | None
     shares: Sequence[float]
     ways: Sequence["Fork | End"]
+    """What a way's number, as probes, `on_gap` and `otherwise` give it, is an index into."""
     leaves: int
+    """How many ends lie below."""
 
     @property
     def is_plain(self) -> bool:
@@ -125,9 +135,7 @@ def _root(tree: Tree) -> Part:
         if branch.sends_gaps_one_way:
             return Fork([_probe(test)], gap_child(branch), branch.heavier, (), ways, leaves)
         probes = [_probe(test)]
-        if isinstance(
-            test, Subset | Multiway
-        ):  # A known level must not be taken for an unseen one.
+        if isinstance(test, Subset | Multiway):  # A known level must not pass for an unseen one.
             parts = enumerate(levels_by_child(branch, levels[test.feature]))
             probes = [Match(test.feature, {level: way for way, part in parts for level in part})]
         if isinstance(branch.gaps, tuple):
