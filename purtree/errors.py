@@ -56,7 +56,7 @@ def unknown(what: str, name: object, known: Iterable[object]) -> DataError:
     nearest = [repr(names[each]) for each in get_close_matches(str(name).casefold(), names)]
     if nearest:
         return DataError(f"There is no {what} {name!r}. Did you mean {' or '.join(nearest)}?")
-    return DataError(f"There is no {what} {name!r}. The choices are {some(names.values())}.")
+    return DataError(f"There is no {what} {name!r}. The choices are {some(names.values(), 16)}.")
 
 
 def some(items: Iterable[object], most: int = 8) -> str:

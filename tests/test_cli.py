@@ -214,6 +214,18 @@ def test_text_stays_text_in_a_spreadsheet_and_on_a_terminal(tmp_path):
     assert "\x1b" not in purtree("show", tmp_path / "model.json").stdout
 
 
+def test_the_outputs_ending_picks_its_format(model, tmp_path):
+    purtree("predict", model, LABOR, "-o", tmp_path / "out.jsonl")
+    assert json.loads((tmp_path / "out.jsonl").read_text().splitlines()[0])["class"] == "good"
+    assert_refused(purtree("predict", model, LABOR, "-o", tmp_path / "out.xlsx"), "not as .xlsx")
+
+
+def test_a_textbook_learner_says_that_it_uses_an_identifier():
+    words = ["fit", "-", "--target", "y", "--algorithm", "cart"]
+    result = purtree(*words, stdin="id,y\n1,a\n2,a\n3,b\n")
+    assert "id ≤ 2.5" in result.stdout and "'id' looks like an identifier" in result.stderr
+
+
 def test_a_column_is_never_lost_to_the_prediction(model):
     once = purtree("predict", model, LABOR).stdout
     assert_refused(purtree("predict", model, stdin=once), "--column")

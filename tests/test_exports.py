@@ -256,6 +256,16 @@ def test_sql_refuses_names_that_it_would_confuse_or_cannot_hold():
     assert 'FROM "s"."t"' in pt.to_sql(tree("a", "A"), table="t", schema="s", dialect="postgresql")
 
 
+@pytest.mark.parametrize("text", ["$90", "1,234", "12%", "9,5"])
+def test_sqlite_never_takes_a_dressed_number_for_a_gap(text):
+    tree = pt.cart(one_column([1, 2, None], list("abc")))
+    with closing(sqlite3.connect(":memory:")) as connection:
+        gaps = [{"x": each} for each in ("", "NA", "#DIV/0!", None)]
+        assert in_sql(connection, "sqlite", tree, gaps, ["TEXT"]) == [("c",)] * 4
+        with pytest.raises(sqlite3.OperationalError, match="column x is numeric, but holds"):
+            in_sql(connection, "sqlite", tree, [{"x": text}], ["TEXT"])
+
+
 def single(x):
     return struct.unpack("f", struct.pack("f", max(-3e38, min(3e38, x))))[0]
 

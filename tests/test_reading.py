@@ -562,3 +562,54 @@ def test_audit_lists_the_columns_and_then_the_findings_worst_first(tmp_path):
     notices = purtree("fit", tmp_path / "data.csv", "--target", "y").stderr
     assert "'day'" in notices and "'id'" in notices and "'same'" not in notices
     assert not [each for each in pt.audit(table("iris")) if each.severity == "problem"]
+
+
+def learned_from(cells, labels):
+    rows = "".join(f"{cell},{label}\n" for cell, label in zip(cells, labels))
+    with quietly():
+        return pt.from_json(pt.to_json(pt.cart(read(f"x,y\n{rows}", target="y"))))
+
+
+def said_of(model, *cells):
+    with quietly():
+        return "".join(pt.predict_many(model, read("\n".join(["x", *cells]), like=model)))
+
+
+def test_percentages_and_bare_numbers_mix_only_as_fractions():
+    with_sign, fractions = learned_from(["5%", "15%"], "ab"), learned_from([0.05, 0.15], "ab")
+    assert with_sign == fractions
+    for model in with_sign, fractions:
+        assert said_of(model, "6%", "14%") == said_of(model, "0.06", "0.14") == "ab"
+    for model, cell in (with_sign, "6"), (learned_from([5, 15], "ab"), "14%"):
+        with pytest.raises(pt.DataError, match=r"'x' has percentages.*as it was written"):
+            said_of(model, cell)
+
+
+def test_another_programs_spelling_of_a_truth_or_a_code_is_the_same_level():
+    truths = learned_from(["TRUE", "FALSE", "FALSE"], "abb")
+    assert said_of(truths, "True", "t", "1", "false") == "aaab"
+    assert said_of(learned_from(["04109", "10115", "10115"], "abb"), "4109") == "a"
+    assert said_of(learned_from(["04", "004", "1", "1", "1"], "acbbb"), "4") == "b"  # Unseen.
+    assert said_of(learned_from(["F", "M", "M"], "abb"), "false") == "b"
+
+
+@pytest.mark.parametrize("form", ["${:,}", "{}.5", "{}%"])
+def test_amounts_that_reach_dataset_as_text_get_a_warning(form):
+    amounts = [form.format(n * 111) for n in range(20)]
+    with pytest.warns(pt.DataWarning, match="'x' as categories.*convert them"):
+        pt.dataset({"x": amounts}, y=list("ab" * 10))
+    with pytest.warns(pt.DataWarning, match="'y' as categories"):
+        pt.dataset({"x": range(20)}, y=amounts)
+    assert not pt.dataset({"x": amounts}, y=list("ab" * 10), categorical="x").findings
+
+
+def test_an_identifier_is_still_known_after_rows_are_repeated_or_binned():
+    columns = {"email": [f"u{n}@x" for n in range(40)], "id": range(40), "x": [0, 1, 1, 1] * 10}
+    data = pt.dataset(columns, y=list("abbb" * 10))
+    for changed in (
+        pt.prepare.balance(data),
+        data.take([*range(40)] * 2),
+        pt.prepare.discretise(data)(data),
+    ):
+        with pytest.warns(pt.DataWarning, match="identifier"):
+            assert [each.name for each in pt.fit(changed).features] == ["x"]

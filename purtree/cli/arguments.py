@@ -56,7 +56,7 @@ def parser() -> ArgumentParser:
     predict = command("predict", "add a prediction to each row of a table", model=True)
     predict.add_argument("data", metavar="DATA", nargs="?", default="-", help=DATA)
     predict.add_argument("--probabilities", action="store_true", help="add one for each class")
-    predict.add_argument("--format", choices=["csv", "jsonl"], default="csv", help="of the output")
+    predict.add_argument("--format", choices=["csv", "jsonl"], help="by default csv, or -o's")
     _output_name(predict)
     _output(predict)
     _reading(predict)
@@ -182,7 +182,10 @@ def _pruning(command: ArgumentParser) -> None:
 
 
 def _preparing(command: ArgumentParser) -> None:
-    add = command.add_argument_group("preparing the training rows", "In this order.").add_argument
+    add = command.add_argument_group(
+        "preparing the training rows",
+        "In this order. A tree grown after --impute or --discretise cannot be saved.",
+    ).add_argument
     add("--drop-incomplete", action="store_true", default=None, help="leave out rows with gaps")
     add("--impute", choices=["mean", "median", "mode"], help="fill gaps")
     add("--discretise", choices=["width", "frequency", "entropy"], help="cut numbers into bins")

@@ -19,6 +19,8 @@ def run(options: Namespace) -> None:
 
 def _cross_validate(options: Namespace) -> None:
     check(options)
+    if options.target is None and options.data.lower().endswith(".json"):
+        raise DataError("To score a saved model, name a table after it. Or name a --target.")
     data = read_labelled(options)
     folds = max(2, min(10, len(units(data)))) if options.folds is None else options.folds
     with workers(options.jobs) as executor:

@@ -6,7 +6,7 @@ from typing import Any
 from purtree.cli.tables import stream
 from purtree.edges.explaining.paths import explain
 from purtree.edges.loading import load_model
-from purtree.edges.reading.columns import Typist, Wanted
+from purtree.edges.reading.columns import Typist
 from purtree.edges.reading.readers import features_in, find
 from purtree.edges.reading.sources import Sheet
 from purtree.errors import DataError, check_whole
@@ -37,8 +37,5 @@ def one_row(options: Namespace, model: Model) -> dict[str, Any]:
         )
     pairs = (pair.partition("=") for pair in options.values)
     given = Sheet({find(name, names): [text] for name, _, text in pairs}, [1], ",")
-    levels = {each.name: each.levels for each in model.features}
-    wanted_types: dict[str, Wanted | None] = {
-        n: "number" if levels[n] is None else levels[n] for n in given.columns
-    }
-    return {name: cells[0] for name, cells in typist.typed(given, wanted_types).items()}
+    columns = features_in(model, given, typist, list(given.columns))
+    return {name: cells[0] for name, cells in columns.items()}

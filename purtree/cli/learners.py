@@ -7,11 +7,12 @@ from typing import Any
 
 import purtree
 from purtree.cli.tables import read_like
-from purtree.errors import DataError, unknown
+from purtree.errors import DataError, unknown, warn
 from purtree.learning.limits import ClassWeight
 from purtree.maths.criteria import Impurity
 from purtree.selection.trials import Step
 from purtree.values.data import Dataset
+from purtree.values.findings import identifiers
 from purtree.values.models import Learner, Tree
 
 _ALL = "fit", "id3", "c45", "cart", "forest"
@@ -75,6 +76,10 @@ def learner(options: Namespace, data: Dataset, **working: Any) -> Learner:
     learn = getattr(purtree, name)
     if name not in _PRUNABLE:
         return partial(learn, seed=options.seed, **chosen, **working)
+    for column in (finding.column for finding in identifiers(data)):
+        warn(
+            f"{column!r} looks like an identifier, and {name} uses it. Leave it out with --ignore."
+        )
     if options.unpruned or options.confidence is not None:
         chosen["confidence"] = options.confidence
     held_out = options.reduced_error and read_like(options, options.reduced_error, data)

@@ -1,6 +1,7 @@
 """`purtree predict`: a batch of rows in, the same rows out with their predictions."""
 
 from argparse import Namespace
+from pathlib import PurePath
 from typing import Any
 
 from purtree.cli.tables import stream
@@ -20,8 +21,9 @@ def run(options: Namespace) -> None:
     added = added_columns(model, options.column, options.probabilities)
     typist, used = Typist(options.decimal, options.missing), used_features(model)
     unseen: Unseen = {}
+    make_writer = _writer(options)
     with output(options.output, options.model, options.data) as file:
-        writer = (CsvWriter if options.format == "csv" else JsonLinesWriter)(file)
+        writer = make_writer(file)
         sheet = None
         for sheet in stream(options, used):
             if clash := set(added) & set(sheet.columns):
@@ -38,6 +40,14 @@ def run(options: Namespace) -> None:
     for finding in typist.findings.values():
         warn(str(finding))
     warn_of(unseen)
+
+
+def _writer(options: Namespace) -> type[CsvWriter | JsonLinesWriter]:
+    ending = PurePath(options.output or "").suffix.lower()
+    if ending in (".gz", ".xlsx", ".xls", ".arff"):
+        raise DataError(f"Predictions are written as .csv or .jsonl, not as {ending}.")
+    is_json = options.format == "jsonl" if options.format else ending in (".jsonl", ".ndjson")
+    return JsonLinesWriter if is_json else CsvWriter
 
 
 def _results(

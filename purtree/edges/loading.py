@@ -114,11 +114,14 @@ def _preparation(document: dict[str, Any]) -> Preparation:
     return Preparation(tuple(map(step, _of(list, document["steps"]))))
 
 
+def _feature(entry: dict[str, Any]) -> Feature:
+    name, levels = _of(str, entry["name"]), entry["levels"]
+    in_percent = _of(bool, entry.get("in_percent", False))
+    return Feature(name, None if levels is None else _levels(levels), in_percent)
+
+
 def _model(document: dict[str, Any]) -> Model:
-    features = tuple(
-        Feature(_of(str, each["name"]), None if each["levels"] is None else _levels(each["levels"]))
-        for each in _of(list, document["features"])
-    )
+    features = tuple(map(_feature, _of(list, document["features"])))
     _need(len({each.name for each in features}) == len(features), "a feature is repeated")
     classes, costs = _levels(document["classes"]), document["class_weights"]
     targets = tuple(_of(str, name) for name in _of(list, document["targets"]))

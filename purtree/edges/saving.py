@@ -8,6 +8,7 @@ from attrs import asdict
 
 from purtree.edges.files import Path, replacing
 from purtree.errors import DataError
+from purtree.values.cells import Feature
 from purtree.values.models import Forest, Model, Tree, trees_of
 from purtree.values.nodes import Branch, Node
 from purtree.values.preparations import Preparation
@@ -53,9 +54,14 @@ def _header(model: Model | Preparation) -> dict[str, Any]:
         "targets": model.targets,
         "classes": model.classes,
         "class_weights": model.class_weights,
-        "features": [{"name": each.name, "levels": each.levels} for each in model.features],
+        "features": list(map(_feature, model.features)),
     }
     return header | {"oob_score": model.oob_score} if isinstance(model, Forest) else header
+
+
+def _feature(feature: Feature) -> dict[str, Any]:
+    entry: dict[str, Any] = {"name": feature.name, "levels": feature.levels}
+    return entry | {"in_percent": True} if feature.in_percent else entry
 
 
 def _tree(tree: Tree) -> str:

@@ -17,7 +17,7 @@ from purtree.values.data import (
     without_columns,
     without_unlabelled,
 )
-from purtree.values.findings import date_columns
+from purtree.values.findings import date_columns, identifying_columns, numbers_as_text
 from purtree.values.tables import Columns, columns_of, listed
 
 Names = str | Iterable[str]
@@ -83,7 +83,9 @@ def dataset(
     )
     dates = date_columns(data)
     data = noting(without_columns(data, {finding.column for finding in dates}), dates)
-    return _with_its_task(without_unlabelled(data), task) if outputs else data
+    if outputs:
+        data = _with_its_task(without_unlabelled(data), task)
+    return evolve(noting(data, numbers_as_text(data)), identifiers=tuple(identifying_columns(data)))
 
 
 def names_in(names: Names | None) -> list[str]:

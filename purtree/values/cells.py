@@ -34,6 +34,8 @@ class Feature:
 
     name: str
     levels: tuple[Level, ...] | None = field(default=None, converter=_optional_tuple)
+    in_percent: bool = field(default=False, eq=False, repr=False)
+    """Whether its file wrote 0.12 as 12%, so that a bare 12 in another file is suspect."""
 
 
 def cell(value: Any, column: str) -> Cell:

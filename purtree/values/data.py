@@ -55,6 +55,8 @@ class Dataset:
     """The columns whose type the user gave, about which nothing is to be guessed."""
     findings: tuple[Finding, ...] = field(default=(), eq=False)
     """What was left out or guessed while the data was made."""
+    identifiers: tuple[Finding, ...] = field(default=(), eq=False)
+    """The columns that only name a row. Noted at once, as repeating rows would hide them."""
 
     def __len__(self) -> int:
         return self.size

@@ -1,8 +1,9 @@
-"""Columns that would mislead a tree: dates, identifiers, and one level spelt two ways."""
+"""Columns that would mislead a tree: dates, identifiers, numbers as text, near twins."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
+from typing import Any
 from unicodedata import normalize
 
 from toolz import groupby
@@ -32,6 +33,7 @@ ID_NAME = (
     r"|unnamed: \d+|column \d+|(?:user|customer|patient|order|record|row)id|编号|序号|)"
     r"|.*[a-z](?:Id|ID)"
 )
+AMOUNT = r"-?[$€£¥]? ?\d+(?:[.,]\d{3})*(?:[.,]\d+)? ?[%€]?"
 FEWEST_TO_TELL = 10  # Rows. Among fewer, values differ by chance.
 
 
@@ -61,7 +63,7 @@ def _a_date(levels: Sequence[Level]) -> str | None:
     return dates[0] if 2 * len(dates) > len(sample) else None
 
 
-def identifiers(data: Dataset) -> list[Finding]:
+def identifying_columns(data: Dataset) -> list[Finding]:
     return [
         Finding(
             "changed",
@@ -71,7 +73,7 @@ def identifiers(data: Dataset) -> list[Finding]:
             f"To use it, declare it `{'numeric' if feature.levels is None else 'categorical'}`.",
         )
         for feature, column in zip(data.features, data.columns)
-        if feature.name not in data.declared and _identifies(feature, column)
+        if _identifies(feature, column)
     ]
 
 
@@ -79,12 +81,17 @@ def _identifies(feature: Feature, column: Column) -> bool:
     is_named_so = bool(re.fullmatch(ID_NAME, feature.name))
     if feature.levels is None and not is_named_so:
         return False
-    known = [cell for cell in column if cell is not None]
-    if len(known) < (3 if is_named_so else FEWEST_TO_TELL):
+    known = len(column) - column.count(None)
+    values: Collection[Any] = set(column) - {None} if feature.levels is None else feature.levels
+    if known < (3 if is_named_so else FEWEST_TO_TELL) or len(values) < 0.9 * known:
         return False
-    if len(set(known)) < 0.9 * len(known):
-        return False
-    return feature.levels is not None or all(number % 1 == 0 for number in known)
+    return feature.levels is not None or all(number % 1 == 0 for number in values)
+
+
+def identifiers(data: Dataset) -> list[Finding]:
+    """Those found when the data was made that it still has, and whose type was not given."""
+    guessed = {feature.name for feature in data.features} - data.declared
+    return [finding for finding in data.identifiers if finding.column in guessed]
 
 
 def without_identifiers(data: Dataset) -> Dataset:
@@ -92,11 +99,36 @@ def without_identifiers(data: Dataset) -> Dataset:
     return noting(without_columns(data, {finding.column for finding in found}), found)
 
 
+def numbers_as_text(data: Dataset) -> list[Finding]:
+    """Amounts that came as text, as from `csv.DictReader`. Bare digits may well be codes."""
+    return [
+        Finding(
+            "problem",
+            name,
+            f"Took {name!r} as categories, since it holds text, such as {levels[-1]!r}.",
+            "If those are numbers, convert them, or use `read_csv`. "
+            "If not, declare the column `categorical`.",
+        )
+        for name, levels in _level_lists(data)
+        if len(levels) > FEWEST_TO_TELL and name not in data.declared and _are_amounts(levels)
+    ]
+
+
+def _are_amounts(levels: Sequence[Level]) -> bool:
+    texts = [level for level in levels[:: len(levels) // 100 + 1] if isinstance(level, str)]
+    amounts = [text for text in texts if re.fullmatch(AMOUNT, text)]
+    return len(amounts) > 0.8 * len(texts) and not all(map(str.isdigit, amounts))
+
+
+def _level_lists(data: Dataset) -> list[tuple[str, Sequence[Level]]]:
+    named = [(each.name, each.levels or ()) for each in data.features]
+    return [*named, *zip(data.targets, [data.classes])]
+
+
 def near_twins(data: Dataset) -> list[Finding]:
     """Levels and classes that differ only in letter case, letter width or a final full stop."""
-    named = [(each.name, each.levels or ()) for each in data.features]
     found = []
-    for name, levels in [*named, *zip(data.targets, [data.classes])]:
+    for name, levels in _level_lists(data):
         words = [level for level in levels if isinstance(level, str)]
         alike = groupby(lambda text: normalize("NFKC", text).casefold().removesuffix("."), words)
         if twins := [each for each in alike.values() if len(each) > 1]:

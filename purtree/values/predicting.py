@@ -106,6 +106,8 @@ def plain_row(model: Model, row: Any) -> Row:
     if kind is dict:
         return row  # type: ignore[no-any-return]
     if kind is not list and kind is not tuple:
+        if hasattr(row, "columns"):
+            raise DataError("That is a table, not one row. Use `predict_many`.")
         if hasattr(row, "keys"):
             return {str(key): row[key] for key in row.keys()}  # noqa: SIM118 (not always a dict)
         row = list(listed(row, "A row"))
@@ -167,4 +169,7 @@ def _routed(tree: Tree, row: Row, unseen: Unseen, share: float = 1.0) -> Weighte
 
 def warn_of(unseen: Unseen) -> None:
     for name, example in unseen.items():
-        warn(f"Column {name!r} has categories that training never saw, such as {example!r}.")
+        warn(
+            f"Column {name!r} has categories that training never saw, such as {example!r}, so "
+            "their rows' predictions are less sure. Check that they are spelt as in training."
+        )

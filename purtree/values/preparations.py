@@ -96,7 +96,7 @@ class Preparation:
             column, kind = typed(name, step.convert(column))
             # A column that held nothing but gaps had no type until now.
             levels = step.levels(feature) or (None if kind == "number" else levels_of(column))
-            found[name] = Feature(name, levels), column
+            found[name] = evolve(feature, levels=levels), column
         return evolve(
             data,
             features=tuple(feature for feature, _ in found.values()),

@@ -67,7 +67,14 @@ class Dialect:
             if kind == "text":
                 text = f"CAST({x} AS TEXT) COLLATE BINARY"
                 return text if has_empty_level else f"NULLIF({text}, '') COLLATE BINARY"
-            return f"CASE WHEN CAST({x} AS NUMERIC) = {x} THEN CAST({x} AS NUMERIC) END"
+            # Text such as $40 must not pass for a gap. A bad JSON path is the one error that
+            # SQLite lets a query word for itself.
+            cause = self.literal(f"column {name} is numeric, but holds the text ")
+            return (
+                f"CASE WHEN CAST({x} AS NUMERIC) = {x} THEN CAST({x} AS NUMERIC) "
+                f"WHEN {x} GLOB '*[0-9]*' AND {x} <> '#DIV/0!' "
+                f"THEN JSON_EXTRACT('0', {cause} || {x}) END"
+            )
         if kind == "text":
             return f'CAST({x} AS TEXT) COLLATE "C"'
         number, nan = f"CAST({x} AS {DOUBLE})", f"CAST('NaN' AS {DOUBLE})"

@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
+from toolz import groupby
+
 from purtree.edges.reading.numbers import (
     INFINITE,
     MARKS,
@@ -27,6 +29,7 @@ GAPS_AMONG_NUMBERS = GAPS_AMONG_WORDS | {
     *("na", "n/a", "n.a.", "nan", "<na>", "null", "none", "\\n", "-", "--", "–", "—", "."),
     *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#null!", "#nv", "#wert!", "#zahl!"),
 }
+TRUTHS = dict.fromkeys(["true", "t", "1"], True) | dict.fromkeys(["false", "f", "0"], False)
 
 Later = Callable[[], list[Any]]
 """Finishes a column, once the others have shown the file's habits."""
@@ -49,10 +52,13 @@ class Typist:
         self.marks_seen: set[str] = set()
         self.gaps_seen: set[str] = set()
         """How gaps were written among numbers, and "" if any cell at all was empty."""
+        self.percentages: set[str] = set()
+        """The columns of the latest sheet that are written with %."""
         self.findings: dict[tuple[str, str], Finding] = {}
 
     def typed(self, sheet: Sheet, wanted: Mapping[str, Wanted | None]) -> dict[str, list[Any]]:
         """The cells of the `wanted` columns as values. A type of `None` is to be guessed."""
+        self.percentages = set()
         if sheet.delimiter is None:
             return {name: self._retyped(sheet, name, kind) for name, kind in wanted.items()}
         begun = {name: self._begin(sheet, name, kind) for name, kind in wanted.items()}
@@ -159,6 +165,7 @@ class Typist:
     def _check_units(self, sheet: Sheet, name: str, numbers: Mapping[str, Reading]) -> None:
         units = {each.unit for each in numbers.values()}
         if units == {"%"}:
+            self.percentages.add(name)
             self._note(name, f"Read the percentages in {name!r} as fractions.", "12% is 0.12.")
         elif "%" in units or len(units - {""}) > 1:
             unit = "%" if "%" in units else max(units)
@@ -201,17 +208,30 @@ class Typist:
                 message = f"Read {some(sorted(markers))} in {name!r} as a gap, as among numbers."
                 self._note(name, message, "If it is a category, list only the gaps in `missing`.")
         if levels and _kind(levels) == "boolean":
-            truth = {"true": True, "false": False, "1": True, "0": False}
-            if strays := {text for text in texts - gaps if text.lower() not in truth}:
+            if strays := {text for text in texts - gaps if text.lower() not in TRUTHS}:
                 raise DataError(f"{_first(sheet, name, strays)[1]} is neither true nor false.")
-            return {text: truth[text.lower()] for text in texts - gaps}
-        # A model made from Python values may spell a level with spaces that reading removes.
-        spelling = {clean(level): level for level in levels if isinstance(level, str)}
-        spelling |= {level: level for level in levels if isinstance(level, str)}
-        return {text: spelling.get(text, text) for text in texts - gaps}
+            return {text: TRUTHS[text.lower()] for text in texts - gaps}
+        return _as_levels(texts - gaps, [level for level in levels if isinstance(level, str)])
 
     def _note(self, name: str, message: str, cure: str) -> None:
         self.findings[name, cure] = Finding("changed", name, message, cure)
+
+
+def _as_levels(texts: set[str], levels: Sequence[str]) -> dict[str, Cell]:
+    """Each text, or the one level that another program would have written as that text."""
+    spelt: dict[str, Cell] = {text: text for text in texts}
+    if levels and (unseen := texts.difference(levels)):
+        are_truths = all(level.lower() in TRUTHS for level in levels)
+
+        def meaning(text: str) -> str | bool:
+            if are_truths and text.lower() in TRUTHS:  # R's TRUE is pandas's True.
+                return TRUTHS[text.lower()]
+            # A spreadsheet drops a code's zeros, and reading drops a Python value's spaces.
+            return text.lstrip("0") if text.isdigit() else clean(text)
+
+        alike = groupby(meaning, levels)
+        spelt |= {text: its[0] for text in unseen if len(its := alike.get(meaning(text), [])) == 1}
+    return spelt
 
 
 def _kind(wanted: Wanted) -> str:

@@ -15,7 +15,7 @@ from purtree.values.building import Names, dataset, names_in
 from purtree.values.cells import Column, Feature, Level, levels_of, typed
 from purtree.values.data import Dataset, Task, noting
 from purtree.values.findings import near_twins
-from purtree.values.models import Model, used_features
+from purtree.values.models import Model, trees_of, used_features
 
 
 class Roles(TypedDict, total=False):
@@ -49,6 +49,8 @@ def read_csv(
     markers. `skip` is a number of lines at the top, or a list of line numbers. `names` is for a
     file with no header. The rest are the options of `dataset`. See docs/your-data.md.
     """
+    own = "like", "delimiter", "decimal", "encoding", "missing", "skip", "names"
+    check_options(roles, [*own, *Roles.__optional_keys__])  # Early, and with every choice.
     typist = Typist(decimal, missing)
     wanted = [*names_in(roles.get("target")), *(used_features(like) if like is not None else ())]
     with closing(lines_of(source, encoding)) as lines:
@@ -107,8 +109,15 @@ def _dataset(sheet: Sheet, typist: Typist, like: Model | None, roles: Roles) -> 
         if like is None
         else _as_in(like, sheet, typist, options)
     )
-    data = evolve(data, declared=data.declared | sheet.nominal)
-    return noting(data, [*sheet.findings, *typist.findings.values(), *near_twins(data)])
+    findings = [*sheet.findings, *typist.findings.values()]
+    if like is None:
+        data = _noting_percentages(data, typist.percentages)
+    return noting(data, [*findings, *near_twins(data)])
+
+
+def _noting_percentages(data: Dataset, names: Collection[str]) -> Dataset:
+    features = (evolve(each, in_percent=each.name in names) for each in data.features)
+    return evolve(data, features=tuple(features))
 
 
 def _declared(options: dict[str, Any]) -> dict[str, Wanted | None]:
@@ -127,6 +136,9 @@ def _as_guessed(sheet: Sheet, typist: Typist, options: dict[str, Any]) -> Datase
     wanted = dict.fromkeys(sheet.columns) | _declared(options)
     for name in set(options.get("ignore", ())) - {*_declared(options), *options.get("target", ())}:
         del wanted[name]  # Never typed, so nothing in it can be an error.
+    # What the file itself declares is not to be guessed about either.
+    nominal = sheet.nominal.difference(*(options.get(role, ()) for role in ("numeric", "target")))
+    options |= {"categorical": [*options.get("categorical", ()), *nominal]}
     return dataset(sheet.columns | typist.typed(sheet, wanted), **options)
 
 
@@ -184,7 +196,25 @@ def features_in(
     }
     cells = typist.typed(sheet, wanted)
     gaps = [None] * len(sheet.lines)
+    for feature in model.features:
+        if feature.name in used and (column := found.get(feature.name)):
+            _check_scale(model, feature, cells[column], column in typist.percentages)
     return {name: gaps if column is None else cells[column] for name, column in found.items()}
+
+
+def _check_scale(model: Model, feature: Feature, cells: Sequence[Any], in_percent: bool) -> None:
+    """Beside percentages, a bare 0.12 is a fraction, but a bare 12 may have just lost its sign."""
+    if in_percent == feature.in_percent or cells.count(None) == len(cells):
+        return
+    ranges = (each for tree in trees_of(model) for each in tree.training.ranges)
+    in_training = [end for name, *ends in ranges if name == feature.name for end in ends]
+    bare = in_training if in_percent else cells
+    if (most := max(map(abs, filter(None, bare)), default=0)) > 1:
+        where, other = ("the training data", "here") if in_percent else ("this file", "in training")
+        raise DataError(
+            f"Column {feature.name!r} has percentages {other}, where 12% is 0.12, but bare numbers "
+            f"as large as {most} in {where}. Write it as it was written in training."
+        )
 
 
 def match(name: str, columns: Collection[str]) -> str | None:
