@@ -7,7 +7,7 @@ import sys
 from argparse import ArgumentParser
 from collections import Counter, defaultdict
 from importlib.machinery import SourceFileLoader
-from itertools import islice
+from itertools import accumulate, islice
 from multiprocessing import get_context
 from multiprocessing.connection import wait
 from random import Random
@@ -19,6 +19,7 @@ import pytest
 from tests.mutation.mutants import FOLDERS, ROOT, all_mutants
 
 GOAL = 0.9
+BUDGET = 30  # Seconds of traced tests for each mutant. One that outlasts them has survived.
 FORK = get_context("fork")
 TOPICS = "textbook references laws searches regression options hard_cases prepare evaluation"
 TESTS = [f"tests/test_{topic}.py" for topic in TOPICS.split()] + [f"purtree/{f}" for f in FOLDERS]
@@ -28,7 +29,9 @@ def run_tests(names, plugin):
     """For a process of its own, as this imports purtree and silences the output."""
     os.environ["PURTREE_PROFILE"] = "unshrunk"
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return pytest.main(["-x", "-n0", "--tb=no", "-p", "no:cacheprovider", *names], [plugin])
+    # To rewrite assertions, pytest would load the source by itself, and not the mutant.
+    options = ["-x", "-n0", "--tb=no", "--assert=plain", "-p", "no:cacheprovider"]
+    return pytest.main([*options, *names], [plugin])
 
 
 class Survey:
@@ -112,19 +115,20 @@ def main():
         names = seconds if "" in reaching else reaching  # "" is for a line that runs on import.
         past = kills[mutant.path]  # What has killed one mutant in a file is likely to kill more.
         order = sorted(names, key=lambda name: (0.02 + seconds[name]) / (1 + 20 * past[name]))
-        return Trial(mutant, {name: seconds[name] for name in order})
+        spent = accumulate(map(seconds.get, order), initial=0)
+        return Trial(mutant, {n: seconds[n] for n, so_far in zip(order, spent) if so_far < BUDGET})
 
     with FORK.Pool(1) as pool:
         seconds, lines = pool.apply(Survey().run)
     unchanged = chosen[0]._replace(after="", end=chosen[0].start)
     if next(finished(iter([Trial(unchanged, seconds)]))).exitcode:
         sys.exit("The tests fail with no mutation, so every mutant would seem to be killed.")
-    for done in finished(map(trial, chosen)):
+    for number, done in enumerate(finished(map(trial, chosen)), 1):
         if done.exitcode:
             killed += 1
             kills[done.mutant.path][list(done.seconds)[done.reached.value]] += 1
         else:
-            print("survived:", done.mutant, flush=True)
+            print(f"{number} survived: {done.mutant}", flush=True)
     print(f"Killed {killed} of {len(chosen)} ({killed / len(chosen):.1%}), out of {len(mutants)}.")
     return killed < GOAL * len(chosen)
 
