@@ -7,6 +7,7 @@ import subprocess
 import sys
 import warnings
 from contextlib import contextmanager
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
@@ -114,3 +115,19 @@ def chain(depth):
         children = pt.Leaf(pt.Counts(counts[x % 2])), node
         node = pt.Branch(pt.Counts(total), pt.Threshold("x", x + 0.5), children)
     return pt.Tree(node, ["x"], ["a", "b"])
+
+
+def exact_fit(columns, y, weights):
+    """The residual sum of squares and the coefficients of least squares, in fractions."""
+    columns = [list(map(Fraction, each)) for each in (*columns, y)]
+
+    def dot(a, b):
+        return sum(p * q * Fraction(w) for p, q, w in zip(a, b, weights))
+
+    rows = [[dot(a, b) for b in columns] for a in columns]
+    for i in range(len(rows) - 1):
+        pivot = [each / rows[i][i] for each in rows[i]]
+        rows = [[a - row[i] * b for a, b in zip(row, pivot)] for row in rows]
+        rows[i] = pivot
+    *slopes, error = (float(row[-1]) for row in rows)
+    return error, slopes

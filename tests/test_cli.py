@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 from functools import partial
@@ -231,3 +232,29 @@ def test_a_column_is_never_lost_to_the_prediction(model):
     assert_refused(purtree("predict", model, stdin=once), "--column")
     twice = purtree("predict", model, "--column", "again", stdin=once).stdout
     assert parsed(twice)[0][-2:] == ["prediction", "again"]
+
+
+def test_several_targets_from_json_lines_that_hold_more_than_csv_can(tmp_path):
+    pt.save(pt.cart(pt.dataset({"x": [1, 2]}, y=[(1, 2), (3, 4)])), tmp_path / "pairs.json")
+    words = "predict", tmp_path / "pairs.json", "--input-format", "jsonl"
+    text = '{"x": 1, "tags": ["a"]}\n{"x": Infinity, "tags": [NaN]}\n'
+    assert parsed(purtree(*words, stdin=text).stdout)[:2] == [
+        ["x", "tags", "prediction_y0", "prediction_y1"],
+        ["1", '["a"]', "1.0", "2.0"],
+    ]
+    last = purtree(*words, "--format", "jsonl", stdin=text).stdout.splitlines()[-1]
+    assert json.loads(last) == {"x": "inf", "tags": ["NaN"], "prediction_y0": 3, "prediction_y1": 4}
+
+
+def test_names_beyond_ascii_in_the_plainest_locale():
+    plain = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0"}
+    result = purtree(
+        "fit", "-", "--target", "好瓜", stdin="x,好瓜\n" + "1,是\n2,否\n" * 9, env=plain
+    )
+    assert "x ≤ 1.5 → 是" in result.stdout
+
+
+def test_the_working_of_fit_on_numbers(capsys):
+    working = shown(capsys, "fit", "cpu", "--trace --max-depth 1")
+    mean = sum(float(row[-1]) for row in csv_rows("cpu")[1:]) / 209
+    assert f"Root: 209 rows (mean {mean:.2f})" in working and "Split on MMAX" in working

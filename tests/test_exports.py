@@ -423,3 +423,11 @@ def test_the_command_line_exports(tmp_path):
         assert purtree("export", path, "--to", *options.split()).stdout == text
     for options in "sql", "python --ctype float", "c --name 9":
         assert purtree("export", path, "--to", *options.split()).returncode == 2
+
+
+def test_sqlite_votes_among_more_classes_than_a_function_takes_arguments():
+    tree = pt.id3(
+        one_column(list(map(str, [*range(150), 7])), [*map(str, range(150)), "7"], categorical="x")
+    )
+    with closing(sqlite3.connect(":memory:")) as connection:
+        assert in_sql(connection, "sqlite", tree, [{"x": None}, {"x": "149"}]) == [("7",), ("149",)]

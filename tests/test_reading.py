@@ -613,3 +613,17 @@ def test_an_identifier_is_still_known_after_rows_are_repeated_or_binned():
     ):
         with pytest.warns(pt.DataWarning, match="identifier"):
             assert [each.name for each in pt.fit(changed).features] == ["x"]
+
+
+def test_roles_in_a_file():
+    text = "x,W,Ward,y\n1,2,007,1\n2,0.5,7,2\n"
+    data = read(text, target="y", weights="w", groups="ward", task="regression")
+    assert (data.weights, data.groups, data.task) == ((2, 0.5), ("007", "7"), "regression")
+    assert read(text, target="y", categorical="y", ignore="Ward").classes == ("1", "2")
+    assert read("x\n1\n2\n", like=pt.cart(data), y=[5, 6]).y == (5, 6)
+
+
+def test_an_audit_of_numbers_finds_a_column_that_gives_them_away():
+    y = [0.5, 3, 1, 9, 4, 7, 2]
+    found = str(pt.audit(pt.dataset({"cents": [100 * each for each in y], "x": range(7)}, y=y)))
+    assert "'cents' alone predicts" in found and "'x' alone" not in found and "3.786" in found

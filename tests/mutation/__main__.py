@@ -14,6 +14,7 @@ from random import Random
 from time import perf_counter
 
 import coverage
+import hypothesis.strategies  # noqa: F401 (imported once here, and not for each mutant)
 import pytest
 
 from tests.mutation.mutants import FOLDERS, ROOT, all_mutants
@@ -21,7 +22,8 @@ from tests.mutation.mutants import FOLDERS, ROOT, all_mutants
 GOAL = 0.9
 BUDGET = 30  # Seconds of traced tests for each mutant. One that outlasts them has survived.
 FORK = get_context("fork")
-TOPICS = "textbook references laws searches regression options hard_cases prepare evaluation"
+TOPICS = """data effort evaluation gains hard_cases laws maths options prepare pruning references
+    refusals regression searches textbook"""
 TESTS = [f"tests/test_{topic}.py" for topic in TOPICS.split()] + [f"purtree/{f}" for f in FOLDERS]
 
 

@@ -1,0 +1,113 @@
+"""The quick searches skip the work that they exist to skip. Work is counted here, never timed."""
+
+from collections import Counter
+from random import Random
+
+import pytest
+
+import purtree as pt
+from purtree.search.bitsets import BitSet
+from purtree.search.frames import Frame
+from purtree.search.linear import ByLinearFits
+from purtree.search.mean_sweep import MeanSweep
+from purtree.search.sweep import Sweep
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """How often each of some costly steps is taken."""
+    counts = Counter()
+
+    def count(owner, name):
+        method = getattr(owner, name)
+
+        def counted(*arguments, **options):
+            counts[name] += 1
+            return method(*arguments, **options)
+
+        monkeypatch.setattr(owner, name, counted)
+
+    for owner, name in (Frame, "halve"), (Sweep, "_best_on"), (ByLinearFits, "gains"):
+        count(owner, name)
+    return counts
+
+
+def table(size, label, columns=4, cell=lambda random: random.gauss(0, 1)):
+    random = Random(0)
+    rows = [[cell(random) for _ in range(columns)] for _ in range(size)]
+    return pt.dataset(rows, y=[label(row[0] + random.gauss(0, 0.3)) for row in rows])
+
+
+def sign(x):
+    return x > 0
+
+
+def third(x):
+    return (x > -0.5) + (x > 0.5)
+
+
+@pytest.mark.parametrize("criterion", [pt.gini, pt.entropy])
+@pytest.mark.parametrize("least", [1, 50])
+@pytest.mark.parametrize(("label", "share"), [(sign, 0.01), (third, 0.05)])
+def test_the_bounds_rule_out_nearly_every_cut(label, share, least, criterion, calls):
+    pt.cart(table(4000, label), criterion=criterion, max_depth=1, min_samples_leaf=least)
+    assert 0 < calls["halve"] < share * 4 * 4000 and not calls["_best_on"]
+
+
+def test_where_they_do_not_the_sweep_takes_over(calls):
+    pt.cart(table(4000, lambda x: f"{x:.9f}"[-1]), max_depth=1)
+    assert calls["halve"] < 0.1 * 4 * 4000 and calls["_best_on"] == 4
+
+
+@pytest.mark.parametrize("y", ["aabb", "aabc"])
+def test_a_column_that_could_only_tie_is_not_searched(y, calls):
+    def effort(copies, **options):
+        calls.clear()
+        columns = {f"x{i}": [0, 0, 1, 1] for i in range(copies)}
+        pt.cart(pt.dataset(columns, y=list(y), **options), max_depth=1)
+        return calls.total()
+
+    if y == "aabb":
+        assert effort(9) == effort(1) and effort(9, weights=[1, 2, 1, 2]) == 1
+    assert effort(9) <= effort(1) + 8
+
+
+@pytest.mark.parametrize("label", [sign, third])
+def test_a_constant_column_is_looked_at_once(label):
+    data = table(50, label)
+    columns = {"x": data.columns[0], "same": [7] * 50, "word": ["w"] * 50}
+    rows = pt.recipes.cart().hold(pt.dataset(columns, y=data.y))
+    (split,) = rows.best_splits(range(3))
+    assert [part.constant for part in split.divide()[1]] == [{1, 2}] * 2
+
+
+def test_a_sparse_node_gets_a_frame_of_its_own():
+    everyone = pt.recipes.cart().hold(table(2000, sign))
+    sizes = []
+    for kept in 1000, 100:
+        rows = everyone.take(range(kept))
+        rows.best_splits([0])
+        sizes.append(rows.frame.size)
+    assert sizes == [2000, 100]
+
+
+def test_floats_are_their_own_keys_and_few_values_are_ranked():
+    def bits(data):
+        return pt.recipes.cart().hold(data).frame.encoding.depths[0]
+
+    assert bits(table(2000, sign, cell=lambda random: random.uniform(0.5, 1))) == 7 * 8 + 1
+    assert bits(table(2000, sign, cell=lambda random: random.randint(-4, 3))) == 3
+    assert bits(table(500, sign)) == 9
+
+
+def test_each_job_gets_the_quickest_search_that_can_do_it(calls):
+    classes, numbers = table(200, sign), table(200, lambda x: x - 100)
+    assert type(pt.recipes.cart(min_samples_leaf=3).hold(classes)) is BitSet
+    assert type(pt.recipes.cart().hold(numbers)) is MeanSweep
+    pt.cart(numbers)
+    assert not calls["_best_on"]
+
+
+def test_a_model_tree_fits_only_the_three_likeliest_columns(calls):
+    tree = pt.cart(table(100, abs, columns=8), leaf="linear", max_depth=1)
+    assert calls["gains"] == 3 and tree.root.test.feature == "x0"
