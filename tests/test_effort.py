@@ -1,16 +1,19 @@
 """The quick searches skip the work that they exist to skip. Work is counted here, never timed."""
 
 from collections import Counter
+from itertools import pairwise
 from random import Random
 
 import pytest
 
 import purtree as pt
+from purtree.search import bitsets
 from purtree.search.bitsets import BitSet
 from purtree.search.frames import Frame
 from purtree.search.linear import ByLinearFits
 from purtree.search.mean_sweep import MeanSweep
 from purtree.search.sweep import Sweep
+from purtree.selection.fitting import recipe_for
 
 
 @pytest.fixture
@@ -32,8 +35,8 @@ def calls(monkeypatch):
     return counts
 
 
-def table(size, label, columns=4, cell=lambda random: random.gauss(0, 1)):
-    random = Random(0)
+def table(size, label, columns=4, cell=lambda random: random.gauss(0, 1), seed=0):
+    random = Random(seed)
     rows = [[cell(random) for _ in range(columns)] for _ in range(size)]
     return pt.dataset(rows, y=[label(row[0] + random.gauss(0, 0.3)) for row in rows])
 
@@ -54,7 +57,67 @@ def test_the_bounds_rule_out_nearly_every_cut(label, share, least, criterion, ca
     assert 0 < calls["halve"] < share * 4 * 4000 and not calls["_best_on"]
 
 
-def test_where_they_do_not_the_sweep_takes_over(calls):
+def spans_worth_opening(data, criterion, least, costs):
+    """By the bounds of docs/bit-sets.md, worked out the slow way. A span is a run of ranks."""
+    costs, size, opened = [costs.get(label, 1) for label in data.classes], len(data), 0
+
+    def cost(counts):
+        weighed = [count * each for count, each in zip(counts, costs)]
+        return sum(weighed) * criterion(weighed)
+
+    def rest(counts):
+        return [data.y.count(label) - count for label, count in zip(data.classes, counts)]
+
+    runs = [[y for _, y in sorted(zip(column, data.y))] for column in data.columns]
+    befores = [
+        [[run[:at].count(c) for c in data.classes] for at in range(size + 1)] for run in runs
+    ]
+    best = min(cost(c) + cost(rest(c)) for each in befores for c in each[least : size - least + 1])
+    for before in befores:
+        spans = [(0, size)]
+        while spans:
+            low, high = spans.pop()
+            opened += 1
+            for start, end in pairwise([low, (low + high) // 2, high]):
+                a, b = before[start], before[end]
+                if len(data.classes) == 2:
+                    bound = min(cost(c) + cost(rest(c)) for c in ([a[0], b[1]], [b[0], a[1]]))
+                    is_barred = any(start < edge < end for edge in (least, size - least))
+                    may_hold_it = (a[0] < b[0] and a[1] < b[1]) or is_barred
+                else:
+                    bound, may_hold_it = cost(a) + cost(rest(b)), end - start > 1
+                spans += [(start, end)] if may_hold_it and bound <= best + 1e-9 else []
+    return opened
+
+
+@pytest.mark.parametrize("criterion", [pt.gini, pt.entropy])
+@pytest.mark.parametrize("label", [sign, third])
+@pytest.mark.parametrize(("least", "costs"), [(1, {}), (1, {1: 3}), (75, {}), (119, {})])
+def test_only_the_spans_that_could_hold_the_best_cut_are_opened(
+    label, criterion, least, costs, calls, monkeypatch
+):
+    monkeypatch.setattr(Frame, "extreme", lambda *_, highest: -highest)  # It halves spans too.
+    monkeypatch.setattr(BitSet, "_budget", lambda *_: 10**6)
+    for seed in range(3):
+        data = table(256, lambda x, seed=seed: label(x + seed - 1), seed=seed)
+        rows = pt.recipes.cart(
+            criterion=criterion, min_samples_leaf=least, class_weight=costs
+        ).hold(data)
+        calls.clear()
+        rows.best_splits(range(4))
+        assert calls["halve"] == spans_worth_opening(data, criterion, least, costs)
+
+
+def test_a_category_that_could_not_win_is_not_parted(monkeypatch):
+    """Both columns are perfect, but `fit` charges two bits for naming four levels."""
+    parted = []
+    monkeypatch.setattr(bitsets, "best_parting", lambda *arguments: parted.append(arguments))
+    data = pt.dataset({"x": [0, 0, 1, 1], "word": list("pqrs")}, y=list("aabb"))
+    assert recipe_for(data).hold(data).best_splits([0, 1]) and not parted
+    assert pt.recipes.cart().hold(data).best_splits([0, 1]) and parted
+
+
+def test_where_the_bounds_do_not_help_the_sweep_takes_over(calls):
     pt.cart(table(4000, lambda x: f"{x:.9f}"[-1]), max_depth=1)
     assert calls["halve"] < 0.1 * 4 * 4000 and calls["_best_on"] == 4
 

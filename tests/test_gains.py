@@ -13,6 +13,7 @@ from pytest import approx
 
 import purtree as pt
 from purtree.search.linear import ByLinearFits
+from purtree.search.sweep import Sweep
 from purtree.selection.fitting import recipe_for
 from purtree.testing import datasets
 from tests.support import exact_fit, one_column
@@ -226,3 +227,47 @@ def test_the_screen_scores_the_drift_of_the_residuals(weighted):
     judge = ByLinearFits(rows.table, rows.ids, rows.outputs, rows.weights, rows.summary)
     found = judge.screen.gains(rows.ids, range(1, 16))
     assert found == approx([expected.get(cut, -inf) for cut in range(1, 16)])
+
+
+@given(st.data(), datasets(weights=True), st.sampled_from([1, 1, 2, 4]))
+def test_the_best_splits_are_the_leaders_of_each_columns_own(draws, data, least):
+    """Each column is there twice, so every split has a tie. They are asked for in any order."""
+    twins = [evolve(each, name=f"{each.name} again") for each in data.features]
+    data = evolve(data, features=(*data.features, *twins), columns=data.columns * 2)
+    columns = draws.draw(st.permutations(range(len(data.features))))
+    recipe = pt.recipes.cart(min_samples_leaf=least)
+    if not (rows := recipe.hold(data)).is_pure:
+        each = Sweep.of(rows.table).splits(columns)
+        leaders = [s.test for s in each if s.gain > max(s.gain for s in each) - 1e-9]
+        assert [split.test for split in rows.best_splits(columns, ties=True)] == leaders
+        assert [split.test for split in rows.best_splits(columns)] == leaders[:1]
+
+
+@given(datasets(weights=True))
+def test_a_split_that_gains_only_rounding_gains_nothing(data):
+    """Every row is there with every target, so no split can tell them apart."""
+    rows, ys = list(data.rows())[:4], data.y[:3]
+    weights = data.weights and [w for w in data.weights[:4] for _ in ys]
+    mixed = pt.dataset(
+        [r for r in rows for _ in ys], y=ys * len(rows), weights=weights, task=data.task
+    )
+    for criterion in (
+        (pt.gini, pt.entropy) if data.classes else (pt.squared_error, pt.absolute_error)
+    ):
+        held = pt.recipes.cart(criterion=criterion).hold(mixed)
+        if not held.is_pure:
+            assert {split.gain for split in held.splits(range(len(data.features)))} <= {0}
+
+
+def test_a_node_that_holds_under_half_of_every_row_is_not_split():
+    def scraps(on_the_left, weight):
+        rows = [[0, None]] * on_the_left + [[1, None]] * (6 - on_the_left) + [[None, 0], [None, 1]]
+        data = pt.dataset(
+            rows, y=list("a" * on_the_left + "b" * (6 - on_the_left) + "ab"), weights=[weight] * 8
+        )
+        rows = pt.recipes.cart(gaps="spread").hold(data)
+        left, _ = rows.best_splits([0])[0].divide()[1]
+        return left.only_scraps(), left.divide(pt.Threshold("x1", 0.5), 0)[1].only_scraps()
+
+    for weight in 1, 100:
+        assert [scraps(2, weight), scraps(3, weight)] == [(False, True), (False, False)]

@@ -11,6 +11,7 @@ from pytest import approx
 import purtree as pt
 from purtree.maths.averages import median
 from purtree.search.regression import running_deviations, weighted_deviations
+from purtree.search.surrogates import _by_subset
 from purtree.testing import check_tree, datasets
 from tests.support import one_column
 
@@ -160,3 +161,42 @@ def test_a_gap_follows_the_first_surrogate_that_can_place_it():
     rows = [None, 7, "q"], [None, 2, "p"], [None, None, "p"], [None, None, None]
     assert pt.predict_many(tree, rows) == ("a", "b", "a", "b")
     assert "without x, the first branch is for: down > 5.5; else word = p" in str(tree)
+
+
+def test_a_linear_leaf_is_fitted_with_a_gap_at_the_mean():
+    y = [2, 3, 5, 4, 9.5]
+    gappy, filled = (
+        pt.cart(one_column([1, 2, 3, 6, x], y), leaf="linear", max_depth=0) for x in (None, 3)
+    )
+    assert gappy.root == filled.root
+
+
+def test_there_are_at_most_five_surrogates():
+    columns = {f"x{i}": [1, 2, 3, 4] for i in range(8)}
+    root = pt.cart(pt.dataset(columns, y=list("aabb")), gaps="surrogate").root
+    assert [each.test.feature for each in root.gaps] == ["x1", "x2", "x3", "x4", "x5"]
+
+
+@pytest.mark.parametrize(
+    ("words", "y", "left"),
+    [
+        ("ppqtqt", "aaaabb", "pqt"),
+        ("ptptqq", "aabbbb", ""),
+        ("pptqqt", "aaabbb", "p"),
+        ("pptqqt", "bbbaaa", "pt"),
+    ],
+)
+def test_an_evenly_divided_level_follows_the_majority_or_else_the_higher_class(words, y, left):
+    x = [label != y[0] for label in y]
+    rows = pt.recipes.cart().hold(
+        pt.dataset({"x": list(map(int, x)), "word": list(words)}, y=list(y), weights=[2] * 6)
+    )
+    leanings = {row: -1 if is_right else 1 for row, is_right in enumerate(x)}
+    assert _by_subset(rows, 1, leanings)[1].left == set(left)
+
+
+def test_a_surrogates_threshold_is_the_lowest_best_and_heeds_rows_that_lack_the_primary():
+    columns = {"x": [0, 0, 1, 0, 1, 1, None], "z": [1, 2, 4, 5, 6, 7, 3]}
+    rows = pt.recipes.cart(gaps="surrogate").hold(pt.dataset(columns, y=list("aababba")))
+    (found,) = rows.best_splits([0])[0].divide()[0]
+    assert (found.test.value, found.flipped, found.agreement) == (2.5, False, approx(5 / 6))

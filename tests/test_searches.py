@@ -1,6 +1,7 @@
 """The bit-set search against the sweep, which is its definition."""
 
 from contextlib import contextmanager
+from math import inf
 from random import Random
 from unittest.mock import patch
 
@@ -14,7 +15,7 @@ import purtree as pt
 from purtree.search import costs, holding
 from purtree.search.sweep import Sweep
 from purtree.testing import class_counts, datasets
-from tests.support import quietly, table
+from tests.support import one_column, quietly, splits, table
 
 
 @contextmanager
@@ -119,3 +120,52 @@ def test_taking_rows_after_encoding_is_taking_them_before(draws, data):
 def test_the_quick_costs_are_the_definitions(counts):
     assert costs.gini_cost(counts) == approx(sum(counts) * pt.gini(counts), abs=1e-9)
     assert costs.entropy_cost(counts) == approx(sum(counts) * pt.entropy(counts), abs=1e-9)
+
+
+def halved(frame, level, span):
+    low, level = frame.halve(0, level, span)
+    return [*halved(frame, level, low), *halved(frame, level, span ^ low)] if low else [span]
+
+
+KEYS = {
+    "floats": lambda random: random.choice([-1, 1]) * 2 ** random.uniform(-1070, 45),
+    "near zero": lambda random: random.uniform(-1, 1) * 1e-310,
+    "some zeros": lambda random: random.choice(
+        [0.0, -0.0, *(random.gauss(0, 1) for _ in range(30))]
+    ),
+    "past 2**53": lambda random: random.choice([-1, 1]) * (2**53 + random.randrange(10**5)),
+    "256 values": lambda random: random.randrange(256),
+    "257 values": lambda random: random.randrange(257),
+}
+
+
+@pytest.mark.parametrize("name", KEYS)
+def test_halving_by_keys_sorts_the_values(name):
+    random = Random(0)
+    x = [KEYS[name](random) for _ in range(2003)]
+    rows = pt.recipes.cart().hold(one_column(x, [i % 2 for i in range(2003)]))
+    found = [
+        {x[row] for row in rows.frame.ids_of(span)} for span in halved(rows.frame, 0, rows.rows)
+    ]
+    assert found == [{value} for value in sorted(set(x))]
+    assert rows.range_of(0) == (min(x), max(x))
+
+
+@pytest.mark.parametrize("x", [[5, None, 3, 4], [5, inf, 3, 4], [5, -inf, 3, 4]])
+def test_a_range_leaves_out_gaps_and_infinities(x):
+    for weights in None, [1, 2, 1, 1]:
+        tree = pt.cart(one_column(x, list("abba"), weights=weights))
+        assert tree.training.ranges == (("x", 3, 5),)
+    assert pt.cart(one_column([-inf, inf], list("ab"))).training.ranges == (("x", 0, 0),)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-90, 1e100])
+def test_the_tuned_sweep_is_exact_at_any_scale_and_offset(scale):
+    random = Random(0)
+    rows = [[random.randrange(9), random.random()] for _ in range(60)]
+    data = pt.dataset(
+        rows, y=[(1e12 + random.randrange(9)) * scale for _ in rows], task="regression"
+    )
+    with only_the_sweep():
+        expected = splits(pt.cart(data))
+    assert splits(pt.cart(data)) == expected
