@@ -131,3 +131,15 @@ def exact_fit(columns, y, weights):
         rows[i] = pivot
     *slopes, error = (float(row[-1]) for row in rows)
     return error, slopes
+
+
+def tiny_table(random, classes, levels=4, size=14):
+    """Crowded with ties and gaps, and far quicker to make than one that Hypothesis draws."""
+
+    def column(values):
+        values = [*values[: random.randint(2, len(values))], *[None] * random.randint(0, 1)]
+        return [random.choice(values) for _ in range(size)]
+
+    columns = {"a": column(range(5)), "b": column("pqrstuvw"[:levels]), "c": column(range(size))}
+    y = [random.randrange(classes or 4) for _ in range(size)]
+    return pt.dataset(columns, y=y, task="classification" if classes else "regression")

@@ -174,3 +174,43 @@ def test_each_job_gets_the_quickest_search_that_can_do_it(calls):
 def test_a_model_tree_fits_only_the_three_likeliest_columns(calls):
     tree = pt.cart(table(100, abs, columns=8), leaf="linear", max_depth=1)
     assert calls["gains"] == 3 and tree.root.test.feature == "x0"
+
+
+def test_a_large_child_filters_its_parents_order_and_a_small_one_sorts(monkeypatch):
+    rows = pt.recipes.id3().hold(table(2400, sign))
+    cut = rows.table.columns[0][rows.order(0)[0][549]]
+    rows.order(1)
+    small, large = rows.divide(pt.Threshold("x0", cut), 0)
+    tiny, _ = small.divide(pt.Threshold("x1", 0), 0)
+    sorts = []
+    monkeypatch.setattr(
+        Sweep, "known_and_gaps", lambda part, _: sorts.append(part) or (part.ids, [])
+    )
+    for part in small, large, tiny:
+        assert part.order(1)[0] == sorted(part.ids, key=rows.table.columns[1].__getitem__)
+    assert sorts == [small, tiny]
+
+
+def test_the_tuned_sweep_stops_at_a_column_that_sorts_a_few_targets():
+    for size in 2, 3, 7:
+        rows = pt.recipes.cart().hold(
+            pt.dataset([[x, x] for x in range(size)], y=[x / 2 for x in range(size)])
+        )
+        rows.table.getters[1] = None  # Looking at the second column would now raise.
+        assert rows.best_splits([0, 1])[0].column == 0
+
+
+def test_the_limits_of_the_bit_set_search():
+    def held(classes, levels):
+        rows = [[str(row % levels)] for row in range(130)]
+        return pt.recipes.cart().hold(
+            pt.dataset(rows, y=[str(row % classes) for row in range(130)])
+        )
+
+    assert (type(held(64, 2)), type(held(65, 2))) == (BitSet, Sweep)
+    assert [held(2, levels).frame.encoding.width for levels in (64, 65)] == [2, 1]
+    widths = [
+        pt.recipes.cart().hold(table(size, sign, 1)).frame.encoding.width
+        for size in (256, 999, 1000)
+    ]
+    assert widths == [2, 3, 9]

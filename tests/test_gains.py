@@ -16,7 +16,7 @@ from purtree.search.linear import ByLinearFits
 from purtree.search.sweep import Sweep
 from purtree.selection.fitting import recipe_for
 from purtree.testing import datasets
-from tests.support import exact_fit, one_column
+from tests.support import exact_fit, one_column, splits, tiny_table
 
 
 def unit_weights(data, costs=None):
@@ -271,3 +271,60 @@ def test_a_node_that_holds_under_half_of_every_row_is_not_split():
 
     for weight in 1, 100:
         assert [scraps(2, weight), scraps(3, weight)] == [(False, True), (False, False)]
+
+
+def minds_absent_classes(counts):
+    return pt.gini(counts) * len(counts)
+
+
+@pytest.mark.parametrize("criterion", [pt.gini, minds_absent_classes, pt.squared_error])
+def test_the_best_subset_by_brute_force_on_many_tiny_tables(criterion):
+    random = Random(0)
+    for _ in range(150):
+        classes = 0 if criterion is pt.squared_error else random.choice([3, 4])
+        whole = tiny_table(random, classes, levels=6, size=30)
+        # Some classes may now be absent, as they are from most nodes.
+        kept = [row for row, y in enumerate(whole.y) if y < random.choice([2, 2, 4])]
+        data = evolve(whole, features=whole.features[1:2], columns=whole.columns[1:2]).take(kept)
+        data = evolve(data, weights=tuple(random.choice([1.0, 9.0]) for _ in kept))
+        least, cells = random.choice([1, 4, 6]) if len(data.classes) > 2 else 1, data.columns[0]
+        sides = (side for size in range(1, 4) for side in combinations(set(cells), size))
+        allowed = [s for s in sides if least <= sum(c in s for c in cells) <= len(cells) - least]
+        rows = pt.recipes.cart(criterion=criterion, min_samples_leaf=least).hold(data)
+        if not rows.is_pure:
+            best = sorted(gain_of_side(data, side, criterion) for side in allowed)[-1:]
+            assert [split.gain for split in rows.best_splits([0])] == approx(best, abs=1e-9)
+
+
+def test_with_two_classes_a_size_limit_still_tries_only_prefixes_as_rpart_does():
+    """By share of `a`, the order is p, q, r. Only q against the rest leaves two on each side."""
+    data = one_column(list("pqqr"), list("baba"))
+    assert pt.cart(data, min_samples_leaf=2).leaf_count == 1
+    with_a_third = one_column(list("pqqrr"), list("babac")).take(range(4))
+    assert pt.cart(with_a_third, min_samples_leaf=2).leaf_count == 2
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1e30])
+def test_ties_under_ones_own_loss_are_the_same_at_any_scale(scale):
+    random, loss = Random(0), own(pt.squared_error)
+    for _ in range(20):
+        data = tiny_table(random, 0)
+        scaled = evolve(data, outputs=(tuple(y * scale for y in data.y),), weights=(scale,) * 14)
+        assert splits(pt.cart(scaled, criterion=loss)) == splits(pt.cart(data))
+
+
+def test_the_screen_allows_for_rows_that_lack_the_feature():
+    """Of rows whose scores do not sum to zero, a cut is judged by its excess over its share."""
+    rows = pt.recipes.cart(leaf="linear").hold(bent(3, 16))
+    screen = ByLinearFits(rows.table, rows.ids, rows.outputs, None, rows.summary).screen
+    screen.scores = {0: (1,), 1: (2,), 2: (9,)}
+    assert screen.gains([0, 1, 2], [1, 2]) == approx([(1 - 4) ** 2 * 3 / 2, (3 - 8) ** 2 * 3 / 2])
+    screen.scores = {0: (1, 9), 1: (1, 9), 2: (1, 9), 3: (2, 20), 4: (3, -5)}
+    assert list(screen.rankings([[0, 1, 2], [3], [4]])) == [[0, 1, 2], [2, 0, 1]]
+
+
+def test_a_model_tree_finds_a_step_wherever_it_is():
+    for step in range(3, 98, 2):
+        data = one_column(range(100), [x / 2 + 90 * (x >= step) for x in range(100)])
+        (split,) = pt.recipes.cart(leaf="linear").hold(data).best_splits([0])
+        assert (split.test.value, split.gain) == (step - 0.5, approx(residual(data, range(100))))

@@ -97,6 +97,8 @@ def test_pessimistic_errors_by_hand():
     assert (errors(0, 0), errors(0.5, 0), errors(2, 0)) == (0, 0.5 * (1 - 0.25**2), 1)
     assert errors(16, 0.25) == approx(0.75 * 16 * (1 - 0.25 ** (1 / 16)) + 0.25 * 2.476, abs=1e-3)
     assert (errors(2, 1.5), errors(1.4, 1)) == (2, 1.4)
+    assert errors(2, 1) == approx(1.792, abs=1e-3)  # Wilson's bound on a rate of 3/4.
+    assert Pessimist(0.25)(pt.Counts([2, 0])) == 1
     heavy = Pessimist(0.25, class_weights=(1, 2), row_weight=10)
     assert heavy(pt.Counts([10, 75])) == approx(2.476, abs=1e-3)  # 16 rows, 1 wrong.
 

@@ -144,7 +144,7 @@ def test_c45s_least_weight_on_a_side():
 def test_c45_charges_a_threshold_for_the_cuts_that_were_tried():
     """Eight rows allow five cuts that leave two on each side, and the best gains eight bits."""
     root, *_ = pt.trace(one_column(range(8), list("aaaabbbb")), pt.recipes.c45())
-    assert f"{(8 - log2(5)) / 8:.4f}" in str(root)
+    assert str(root).count(f"{(8 - log2(5)) / 8:.4f}") == 2  # Its gain, and its ratio to one bit.
 
 
 @pytest.mark.parametrize(
@@ -172,3 +172,54 @@ def test_a_recipe_may_choose_among_every_columns_split():
     data = pt.examples.labor()
     recipe = evolve(pt.recipes.cart(), candidates=lambda rows, columns: rows.splits(columns))
     assert pt.grow(data, recipe) == pt.cart(data)
+
+
+def test_c45_stops_at_a_depth():
+    assert [pt.c45(pt.examples.iris(), max_depth=depth).depth for depth in (0, 1, 2)] == [0, 1, 2]
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+@pytest.mark.parametrize(
+    ("elsewhere", "expected"), [(2, 2), (2 + 1e-12, 2 + 1e-12), (2.001, 1), (1.5, 1.5)]
+)
+def test_c45_cuts_at_the_greatest_training_value_up_to_the_midpoint(elsewhere, expected, offset):
+    rows = [["p", 1]] * 4 + [["p", 3]] * 4 + [["q", elsewhere]] * 8
+    data = pt.dataset([[word, x + offset] for word, x in rows], y=list("aaaabbbb" + "c" * 8))
+    assert pt.c45(data).root.children[0].test.value == expected + offset
+
+
+def test_c45s_own_threshold_keeps_its_neighbours_when_it_is_raised():
+    data = pt.dataset(
+        {"rare": [0] * 20 + [1], "x": [*range(20), 0]}, y=list("a" * 10 + "b" * 10 + "a")
+    )
+    children = pt.c45(data.take(range(20))).root, pt.Leaf(pt.Counts([1, 0]))
+    root = pt.Branch(pt.Counts([11, 10]), pt.Threshold("rare", 0.5), children)
+    raised = pt.prune.error_based(pt.Tree(root, ["rare", "x"], "ab"), data)
+    assert raised.root.test == pt.Threshold("x", 9, (9, 10))
+
+
+def test_reduced_error_works_out_a_linear_leaf_for_each_row():
+    tree = pt.cart(one_column(range(8), [0.5, 1, 1.5, 2, 9, 8, 7, 6]), leaf="linear")
+    on_the_lines = one_column([0, 7], [0.5, 6.0], task="regression")
+    on_the_roots = evolve(
+        on_the_lines,
+        outputs=(pt.predict_many(tree.with_root(pt.Leaf(tree.root.summary)), on_the_lines),),
+    )
+    assert [
+        pt.prune.reduced_error(tree, each).leaf_count for each in (on_the_lines, on_the_roots)
+    ] == [2, 1]
+
+
+def test_spread_rows_divide_evenly_where_no_row_has_the_feature():
+    rows = pt.recipes.cart(gaps="spread").hold(
+        one_column([None, None, 1], list("aba")).take([0, 1])
+    )
+    assert [part.summary.weight for part in rows.divide(pt.Threshold("x", 0), "spread")] == [1, 1]
+
+
+def test_limits_say_which_one_stopped_a_node_and_choose_between_two_candidates():
+    data = pt.dataset({"poor": [0, 1, 1], "good": [0, 0, 1]}, y=list("aab"))
+    (root,) = pt.trace(data, pt.recipes.cart(min_samples_leaf=2))
+    assert "cannot make two leaves of 2 rows" in str(root)
+    recipe = evolve(pt.recipes.cart(), candidates=lambda rows, columns: rows.splits(columns))
+    assert pt.grow(data, recipe).root.test.feature == "good"

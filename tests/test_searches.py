@@ -15,7 +15,7 @@ import purtree as pt
 from purtree.search import costs, holding
 from purtree.search.sweep import Sweep
 from purtree.testing import class_counts, datasets
-from tests.support import one_column, quietly, splits, table
+from tests.support import one_column, quietly, splits, table, tiny_table
 
 
 @contextmanager
@@ -169,3 +169,28 @@ def test_the_tuned_sweep_is_exact_at_any_scale_and_offset(scale):
     with only_the_sweep():
         expected = splits(pt.cart(data))
     assert splits(pt.cart(data)) == expected
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_both_searches_find_the_same_ties_gains_and_children_on_many_tiny_tables(classes):
+    def leaders(rows, ties):
+        def divided(gaps, parts):
+            return gaps, [(part.path, part.summary.weight, part.summary.mean) for part in parts]
+
+        found = rows.best_splits([2, 0, 1], ties=ties)
+        return [(split.test, round(split.gain, 7), divided(*split.divide())) for split in found]
+
+    random = Random(classes)
+    for _ in range(400):
+        data = tiny_table(random, classes, size=random.choice([2, 4, 6, 12]))
+        costs = random.choice([None, {data.y[0]: 2}]) if classes else None
+        recipe = pt.recipes.cart(class_weight=costs, min_samples_leaf=random.choice([1, 1, 2, 3]))
+        if not (rows := recipe.hold(data)).is_pure:
+            for ties in False, True:
+                assert leaders(rows, ties) == leaders(Sweep.of(rows.table), ties)
+
+
+def test_repeated_rows_are_never_parted_though_their_column_has_no_repeats():
+    data = one_column([1, 2, 3], list("abb"), weights=[1, 2, 1])
+    rows = pt.recipes.cart(min_samples_leaf=2).hold(data).take([0, 1, 1, 2])
+    assert rows.best_splits([0]) == []

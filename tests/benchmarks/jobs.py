@@ -1,5 +1,6 @@
 """What is timed, against what, and the ratio that it is held to."""
 
+import csv
 import pickle
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -263,6 +264,16 @@ def reading(change):
     return partial(pt.read_csv, path, target="y"), partial(pandas.read_csv, path)
 
 
+def against_the_floor():
+    path = as_csv(synthetic(100_000))
+
+    def bare():
+        with open(path, newline="") as file:
+            return [list(map(float, row)) for row in islice(csv.reader(file), 1, None)]
+
+    return partial(pt.read_csv, path, target="y"), bare
+
+
 def converting():
     path = as_csv(inputs.mixed(synthetic(100_000)))
     return partial(pt.dataset, pandas.read_csv(path), target="y"), partial(
@@ -276,6 +287,7 @@ def reader_of(table):
 
 read = partial(job, "Reading")
 read("`read_csv`, 100,000 × 20, numbers", "pandas", 4, partial(reading, lambda table: table))
+read("`read_csv`, 100,000 × 20, numbers", "bare `csv` and `float`", None, against_the_floor)
 read("`read_csv`, 100,000 × 20, mixed", "pandas", 4, partial(reading, inputs.mixed))
 read("`dataset` of that data frame", "our `read_csv`", 1, converting)
 read(
@@ -372,6 +384,7 @@ for words in (
     "diff MODEL MODEL --data DATA",
     "evaluate MODEL DATA",
     "audit DATA --target y",
+    "rank DATA --target y",
     "export MODEL --to c",
 ):
     for rows in 300, 20_000:

@@ -20,7 +20,7 @@ import pytest
 from tests.mutation.mutants import FOLDERS, ROOT, all_mutants
 
 GOAL = 0.9
-BUDGET = 30  # Seconds of traced tests for each mutant. One that outlasts them has survived.
+BUDGET = 75  # Seconds of traced tests for each mutant. One that outlasts them has survived.
 FORK = get_context("fork")
 TOPICS = """data effort evaluation gains hard_cases laws maths options prepare pruning references
     refusals regression searches textbook"""
