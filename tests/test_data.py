@@ -1,5 +1,6 @@
 """Making a `Dataset`, and the errors that bad input gets."""
 
+import gc
 from collections import defaultdict, namedtuple
 from datetime import date
 from decimal import Decimal
@@ -217,3 +218,13 @@ def test_class_weights_move_the_label_but_not_the_probabilities():
         tree = learn(data, class_weight={"b": 4})
         assert (pt.predict(tree, [0]), pt.probabilities(tree, [0])) == ("b", {"a": 0.75, "b": 0.25})
         assert tree.root.summary.counts == (3, 1)
+
+
+@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
+def test_growing_leaves_the_garbage_collector_as_it_found_it_even_on_failure(switch):
+    switch()
+    with pytest.raises(pt.DataError):
+        pt.id3(pt.examples.weather(), score=lambda _: nan)
+    was_running = gc.isenabled()
+    gc.enable()
+    assert was_running == (switch is gc.enable)

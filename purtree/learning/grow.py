@@ -1,5 +1,9 @@
 """`grow`: run the grower on a dataset with a recipe, and make a `Tree` of the result."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from attrs import evolve
 
 from purtree.errors import DataError
@@ -28,10 +32,22 @@ def root_rows(data: Dataset, recipe: Recipe) -> Rows:
 def grow_on(rows: Rows, recipe: Recipe) -> Tree:
     """The same for rows that are already held, which lets many trees share one encoding."""
     growing, limit = start(rows, recipe), recipe.max_leaf_nodes
-    tree = tree_of(
-        rows.table, depth_first(growing) if limit is None else best_first(growing, limit)
-    )
+    with _collector_paused():
+        root = depth_first(growing) if limit is None else best_first(growing, limit)
+    tree = tree_of(rows.table, root)
     return recipe.finish(tree) if recipe.finish else tree
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Growing makes many objects and no cycles. Looking for those can take a third of its time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def start(rows: Rows, recipe: Recipe) -> Growing:

@@ -1,5 +1,6 @@
 """Which features matter: to the data, to a model's splits, or to its score."""
 
+import marshal
 from collections.abc import Mapping, Sequence
 from math import fsum
 from typing import Any
@@ -15,6 +16,7 @@ from purtree.selection.scores import direction, measure, needs_probabilities, te
 from purtree.values.data import Dataset, labelled, pick
 from purtree.values.models import Model, Tree, trees_of, used_features
 from purtree.values.nodes import Branch, Node, walk
+from purtree.values.predicting import Row, plain_rows
 from purtree.values.scoring import comparable
 
 
@@ -67,30 +69,33 @@ def permutation_importances(
     results = [tested(model, data, with_probabilities)]
     orders = [shuffled(range(data.size), seeded(seed, turn)) for turn in range(repeats)]
     intact, falls = measure(metric, results[0]), {each.name: 0.0 for each in model.features}
-    rows = list(data.rows())
-    for feature, cells in zip(data.features, data.columns):
-        if feature.name in used:
+    columns = {each.name: cells for each, cells in zip(data.features, data.columns)}
+    # Our own copy, whose cells lie together in memory, which halves the time of each pass.
+    rows = marshal.loads(marshal.dumps(list(map(_changeable, plain_rows(model, data)))))
+    for place, name in enumerate(falls):
+        if name in used and name in columns:
+            key = name if isinstance(rows[0], dict) else place
+            own, cells = [row[key] for row in rows], columns[name]
             with holding_back_warnings():
                 shuffles = [
-                    tested(
-                        model,
-                        data,
-                        with_probabilities,
-                        _setting(rows, feature.name, pick(cells, order)),
-                    )
+                    tested(model, data, with_probabilities, _setting(rows, key, pick(cells, order)))
                     for order in orders
                 ]
-                falls[feature.name] = intact - mean([measure(metric, each) for each in shuffles])
+                falls[name] = intact - mean([measure(metric, each) for each in shuffles])
             results.append(shuffles[0])
-            _setting(rows, feature.name, cells)
+            _setting(rows, key, own)
     sign = direction(metric, results)
     return _highest_first({name: sign * fall + 0.0 for name, fall in falls.items()})
 
 
-def _setting(rows: list[dict[str, Any]], name: str, cells: Sequence[Any]) -> list[dict[str, Any]]:
+def _changeable(row: Row) -> Row:
+    return row if isinstance(row, dict) else list(row)
+
+
+def _setting(rows: list[Any], key: str | int, cells: Sequence[Any]) -> list[Any]:
     """Changes our own copy of the rows, as making them afresh would take most of the time."""
     for row, cell in zip(rows, cells):
-        row[name] = cell
+        row[key] = cell
     return rows
 
 
