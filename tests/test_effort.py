@@ -196,7 +196,7 @@ def test_the_tuned_sweep_stops_at_a_column_that_sorts_a_few_targets():
         rows = pt.recipes.cart().hold(
             pt.dataset([[x, x] for x in range(size)], y=[x / 2 for x in range(size)])
         )
-        rows.table.getters[1] = None  # Looking at the second column would now raise.
+        rows.table.getters[1] = lambda _: pytest.fail("The second column was looked at.")
         assert rows.best_splits([0, 1])[0].column == 0
 
 

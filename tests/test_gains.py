@@ -263,13 +263,15 @@ def test_a_node_that_holds_under_half_of_every_row_is_not_split():
     def scraps(on_the_left, weight):
         rows = [[0, None]] * on_the_left + [[1, None]] * (6 - on_the_left) + [[None, 0], [None, 1]]
         data = pt.dataset(
-            rows, y=list("a" * on_the_left + "b" * (6 - on_the_left) + "ab"), weights=[weight] * 8
+            rows,
+            y=list("a" * on_the_left + "b" * (6 - on_the_left) + "ab"),
+            weights=weight and [weight] * 8,
         )
         rows = pt.recipes.cart(gaps="spread").hold(data)
         left, _ = rows.best_splits([0])[0].divide()[1]
         return left.only_scraps(), left.divide(pt.Threshold("x1", 0.5), 0)[1].only_scraps()
 
-    for weight in 1, 100:
+    for weight in None, 100:
         assert [scraps(2, weight), scraps(3, weight)] == [(False, True), (False, False)]
 
 
@@ -328,3 +330,26 @@ def test_a_model_tree_finds_a_step_wherever_it_is():
         data = one_column(range(100), [x / 2 + 90 * (x >= step) for x in range(100)])
         (split,) = pt.recipes.cart(leaf="linear").hold(data).best_splits([0])
         assert (split.test.value, split.gain) == (step - 0.5, approx(residual(data, range(100))))
+
+
+def test_where_no_subset_gains_anything_the_first_level_is_parted_from_the_rest():
+    data = one_column(list("pppqqqrrr"), list("abc" * 3))
+    assert pt.cart(data, max_depth=1).root.test == pt.Subset("x", "p", "qr")
+    data = one_column(list("pppqqqrrrrrr"), list("aaa" + "bcc" + "bbcccc"))
+    assert pt.cart(data, max_depth=1).root.test == pt.Subset("x", "p", "qr")
+
+
+def test_of_subsets_that_tie_for_several_targets_the_first_targets_wins():
+    data = one_column(list("pqr"), [(0.5, 0.5), (0.5, 1.5), (1.5, 0.5)])
+    assert pt.cart(data, max_depth=1).root.test == pt.Subset("x", "pq", "r")
+
+
+def test_a_model_tree_counts_no_perfect_fit_on_too_few_rows():
+    """Two rows get a constant, not the line through them, on either side of a cut."""
+    for y in [0, 1, 2, 3, 9.5, 19.5], [19.5, 9.5, 3, 2, 1, 0]:
+        data = one_column(range(6), y)
+        rows = pt.recipes.cart(leaf="linear").hold(data)
+        (split,) = rows.best_splits([0])
+        left = sum(part.size * part.summary.impurity for part in split.divide()[1])
+        assert split.gain == approx(residual(data, range(6)) - left)
+    assert pt.cart(one_column([1, 2], [1.5, 1.5]), leaf="linear").root.summary.impurity == 0

@@ -130,3 +130,7 @@ def test_forward_selection_takes_no_input_that_explains_nothing(scale):
     assert taken(noise, x, [3 * v + 1 for v in x]) == [0, 2]  # The fit is exact.
     assert taken(x, [v / 3 for v in x], noise) == [0, 1]  # The second is collinear.
     assert taken(apart, [5, 5, 1, 2]) == [0]  # It is uncorrelated.
+
+
+def test_a_row_of_no_weight_does_not_hide_its_fellows():
+    assert evaluate.balanced_accuracy("aab", "aaa", [1, 0, 1]) == 0.5
