@@ -258,3 +258,19 @@ def test_the_working_of_fit_on_numbers(capsys):
     working = shown(capsys, "fit", "cpu", "--trace --max-depth 1")
     mean = sum(float(row[-1]) for row in csv_rows("cpu")[1:]) / 209
     assert f"Root: 209 rows (mean {mean:.2f})" in working and "Split on MMAX" in working
+
+
+@pytest.mark.parametrize(("first", "second"), [("%", ""), ("", "%")])
+def test_a_second_file_in_another_scale_is_refused(first, second, tmp_path):
+    (tmp_path / "more.csv").write_text(f"x,y\n6{second},a\n")
+    words = (
+        "fit",
+        "-",
+        "--target",
+        "y",
+        "--algorithm",
+        "cart",
+        "--validation",
+        tmp_path / "more.csv",
+    )
+    assert_refused(purtree(*words, stdin=f"x,y\n5{first},a\n15{first},b\n"), "has percentages")

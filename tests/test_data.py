@@ -228,3 +228,8 @@ def test_growing_leaves_the_garbage_collector_as_it_found_it_even_on_failure(swi
     was_running = gc.isenabled()
     gc.enable()
     assert was_running == (switch is gc.enable)
+
+
+def test_a_row_may_have_a_feature_called_columns():
+    tree = pt.cart(pt.dataset({"columns": [1, 2]}, y=list("ab")))
+    assert pt.predict(tree, namedtuple("Row", "columns")(2)) == "b"

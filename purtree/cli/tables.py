@@ -5,11 +5,13 @@ from argparse import Namespace
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
+from attrs import evolve
+
 from purtree.edges.reading import arff, delimited, json_lines
 from purtree.edges.reading.readers import read_arff, read_csv, read_jsonl
 from purtree.edges.reading.sources import Sheet, Source, lines_of
 from purtree.errors import DataError, some
-from purtree.learning.cart import cart
+from purtree.learning.cart import cart, recipe
 from purtree.values.data import Dataset
 from purtree.values.models import Model
 
@@ -41,12 +43,14 @@ def read_labelled(options: Namespace) -> Dataset:
 
 def read_like(options: Namespace, path: str, data: Dataset) -> Dataset:
     """Rows to check a tree against, read as the training rows were."""
-    # A stump needs no column. Naming each one makes its absence an error.
+    # A stump needs no column. Naming each one has its presence and its scale checked.
     numeric = [each.name for each in data.features if each.levels is None]
     categorical = [each.name for each in data.features if each.levels is not None]
     named = {"data": path, "numeric": numeric, "categorical": categorical, "ignore": None}
     others = Namespace(**vars(options) | named)
-    return read(others, like=cart(data, max_depth=0))
+    stump, table = cart(data, max_depth=0), recipe().hold(data).table
+    ranges = tuple((name, *table.range_of(table.position[name])) for name in numeric)
+    return read(others, like=evolve(stump, training=evolve(stump.training, ranges=ranges)))
 
 
 def stream(options: Namespace, wanted: Collection[str]) -> Iterator[Sheet]:

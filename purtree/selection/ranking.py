@@ -70,7 +70,7 @@ def permutation_importances(
     orders = [shuffled(range(data.size), seeded(seed, turn)) for turn in range(repeats)]
     intact, falls = measure(metric, results[0]), {each.name: 0.0 for each in model.features}
     columns = {each.name: cells for each, cells in zip(data.features, data.columns)}
-    # Our own copy, whose cells lie together in memory, which halves the time of each pass.
+    # Our own copy, whose cells lie together in memory, which saves a third of the time.
     rows = marshal.loads(marshal.dumps(list(map(_changeable, plain_rows(model, data)))))
     for place, name in enumerate(falls):
         if name in used and name in columns:

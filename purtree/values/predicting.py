@@ -106,7 +106,7 @@ def plain_row(model: Model, row: Any) -> Row:
     if kind is dict:
         return row  # type: ignore[no-any-return]
     if kind is not list and kind is not tuple:
-        if hasattr(row, "columns"):
+        if hasattr(type(row), "columns") and not isinstance(row, tuple):  # Not a field's name.
             raise DataError("That is a table, not one row. Use `predict_many`.")
         if hasattr(row, "keys"):
             return {str(key): row[key] for key in row.keys()}  # noqa: SIM118 (not always a dict)

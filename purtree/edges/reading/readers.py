@@ -144,7 +144,8 @@ def _as_guessed(sheet: Sheet, typist: Typist, options: dict[str, Any]) -> Datase
 
 def _as_in(model: Model, sheet: Sheet, typist: Typist, options: dict[str, Any]) -> Dataset:
     """Every row is kept, with or without its target, so that predictions line up with the file."""
-    features = features_in(model, sheet, typist, [each.name for each in model.features])
+    names = [each.name for each in model.features]
+    features = features_in(model, sheet, typist, names, options.get("numeric", ()))
     roles = {key: options.get(key) for key in ("weights", "groups")}
     extra = typist.typed(sheet, _declared(roles))
     roles = {key: extra[value] if isinstance(value, str) else value for key, value in roles.items()}
@@ -184,9 +185,12 @@ def _joined(name: str, old: Sequence[Level], new: Sequence[Any]) -> tuple[Level,
 
 
 def features_in(
-    model: Model, sheet: Sheet, typist: Typist, names: Sequence[str]
+    model: Model, sheet: Sheet, typist: Typist, names: Sequence[str], needed: Collection[str] = ()
 ) -> dict[str, list[Any]]:
-    """These features of a model, typed as in training. One that it never uses may be absent."""
+    """These features of a model, typed as in training. One that it never uses may be absent.
+
+    The scale is checked of those that it uses, and of any other columns that are `needed`.
+    """
     levels, used = {each.name: each.levels for each in model.features}, used_features(model)
     found = {name: (find if name in used else match)(name, sheet.columns) for name in names}
     wanted: dict[str, Wanted | None] = {
@@ -197,7 +201,7 @@ def features_in(
     cells = typist.typed(sheet, wanted)
     gaps = [None] * len(sheet.lines)
     for feature in model.features:
-        if feature.name in used and (column := found.get(feature.name)):
+        if (column := found.get(feature.name)) and (feature.name in used or column in needed):
             _check_scale(model, feature, cells[column], column in typist.percentages)
     return {name: gaps if column is None else cells[column] for name, column in found.items()}
 
